@@ -1,0 +1,100 @@
+"""Imaging genetics: which genetic variants go with which brain measures, and how sure that is."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from genlace import plot, simulate
+    from genlace.data import Genotypes
+    from genlace.errors import ConvergenceError, InputError
+    from genlace.estimators.cca.correlation import distance_correlation, distance_test
+    from genlace.estimators.cca.estimator import DistanceCCA, LinearCCA
+    from genlace.estimators.connectivity.analysis import connectivity
+    from genlace.estimators.graph.estimator import LatentGraph
+    from genlace.estimators.graph.matrices import (
+        latent_correlation,
+        nearest_correlation,
+        precision_path,
+    )
+    from genlace.estimators.scan.analysis import scan
+    from genlace.interpret.comparison import compare
+    from genlace.interpret.enrichment import enrich
+    from genlace.interpret.hubs import find_hubs
+    from genlace.io.genotypes import read_genotypes
+    from genlace.io.images import read_images
+    from genlace.io.tables import read_table
+    from genlace.parallel import compute_on
+    from genlace.prepare.alignment import align
+    from genlace.results import Result, load_result
+    from genlace.workflows import run
+
+__all__ = [
+    "ConvergenceError",
+    "DistanceCCA",
+    "Genotypes",
+    "InputError",
+    "LatentGraph",
+    "LinearCCA",
+    "Result",
+    "align",
+    "compare",
+    "compute_on",
+    "connectivity",
+    "distance_correlation",
+    "distance_test",
+    "enrich",
+    "find_hubs",
+    "latent_correlation",
+    "load_result",
+    "nearest_correlation",
+    "plot",
+    "precision_path",
+    "read_genotypes",
+    "read_images",
+    "read_table",
+    "run",
+    "scan",
+    "simulate",
+]
+
+# Names load on first use, so that `import genlace` costs nothing.
+_HOMES = {
+    "ConvergenceError": "errors",
+    "DistanceCCA": "estimators.cca.estimator",
+    "Genotypes": "data",
+    "InputError": "errors",
+    "LatentGraph": "estimators.graph.estimator",
+    "LinearCCA": "estimators.cca.estimator",
+    "Result": "results",
+    "align": "prepare.alignment",
+    "compare": "interpret.comparison",
+    "compute_on": "parallel",
+    "connectivity": "estimators.connectivity.analysis",
+    "distance_correlation": "estimators.cca.correlation",
+    "distance_test": "estimators.cca.correlation",
+    "enrich": "interpret.enrichment",
+    "find_hubs": "interpret.hubs",
+    "latent_correlation": "estimators.graph.matrices",
+    "load_result": "results",
+    "nearest_correlation": "estimators.graph.matrices",
+    "precision_path": "estimators.graph.matrices",
+    "read_genotypes": "io.genotypes",
+    "read_images": "io.images",
+    "read_table": "io.tables",
+    "run": "workflows",
+    "scan": "estimators.scan.analysis",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"genlace.{_HOMES[name]}"), name)
+    if name in __all__:
+        return importlib.import_module(f"genlace.{name}")
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("genlace")
+    raise AttributeError(f"module 'genlace' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Null models, pair tests and resampling that respect covariates, sites and families."""

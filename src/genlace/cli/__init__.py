@@ -1,0 +1,5 @@
+"""The command line: options in, one workflow call, messages out."""
+
+from genlace.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,24 @@
+"""What an analysis found, before it is given a folder."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(eq=False)
+class Findings:
+    """Everything that a result folder and its report need from a fit."""
+
+    kind: str
+    """graph, dcca, scan, connectivity, replicate or compare."""
+    summary: str
+    """The finding in plain words. An empty one says why."""
+    headline: dict[str, Any]
+    """Counts, diagnostics and the settings as resolved, all fit for JSON."""
+    tables: dict[str, pd.DataFrame]
+    """By file stem, each with a default index."""
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """What the run decided, as sentences. They name no subject."""

@@ -1,0 +1,1 @@
+"""The analyses: latent graph, distance CCA, genome-wide scan and connectivity."""

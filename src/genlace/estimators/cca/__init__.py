@@ -1,0 +1,1 @@
+"""Distance correlation and canonical correlation analysis."""

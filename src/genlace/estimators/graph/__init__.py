@@ -1,0 +1,1 @@
+"""The latent Gaussian copula graphical model."""

@@ -1,0 +1,1 @@
+"""Every SNP against every measure, streamed."""

@@ -1,0 +1,1 @@
+"""From a researcher's tables to one checked, aligned cohort."""

@@ -1,0 +1,1 @@
+"""The result folder: schema, atomic writing, provenance and loading."""

@@ -1,0 +1,1 @@
+"""Long studies against simulated truth. Run one with ``python -m validation.NAME``."""
