@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from genlace.io.genotypes import read_genotypes
     from genlace.io.images import read_images
     from genlace.io.tables import read_table
+    from genlace.io.timeseries import read_timeseries
     from genlace.parallel import compute_on
     from genlace.prepare.alignment import align
     from genlace.results import Result, load_result
@@ -52,6 +53,7 @@ __all__ = [
     "read_genotypes",
     "read_images",
     "read_table",
+    "read_timeseries",
     "run",
     "scan",
     "simulate",
@@ -81,6 +83,7 @@ _HOMES = {
     "read_genotypes": "io.genotypes",
     "read_images": "io.images",
     "read_table": "io.tables",
+    "read_timeseries": "io.timeseries",
     "run": "workflows",
     "scan": "estimators.scan.analysis",
 }

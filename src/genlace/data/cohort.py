@@ -23,6 +23,17 @@ class Relatives:
     """Who stays together in a split or a permutation, coded 0, 1, ..."""
 
 
+@dataclass(frozen=True)
+class SnpNorms:
+    """What is usual in this genotype file, so that quality control drops only what stands out."""
+
+    missing_rate: float
+    inbreeding: float
+    """The typical shortfall of heterozygotes: 0 in one population, near 1 in inbred lines."""
+    inbreeding_spread: float
+    """Its robust standard deviation over SNPs. Infinite if there are too few to tell."""
+
+
 @dataclass(frozen=True, eq=False)
 class Cohort:
     """Every member has the same subjects in the same order, sorted by ID."""
@@ -45,6 +56,7 @@ class Cohort:
     group: pd.Series | None
     """Diagnosis or band, as a categorical."""
     relatives: Relatives | None
+    snp_norms: SnpNorms
     features: pd.DataFrame
     """Every input column: feature, kind, kept, reason, and what is known of it."""
     subjects: pd.DataFrame

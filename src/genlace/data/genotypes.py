@@ -43,7 +43,10 @@ class Genotypes:
     """The file's name, for messages."""
     file_subjects: pd.Index
     file_variants: pd.DataFrame
-    """`VARIANT_COLUMNS`. IDs are unique; unknown text is "" and an unknown position is 0."""
+    """`VARIANT_COLUMNS`. IDs are unique; unknown text is "" and an unknown position is 0.
+
+    A further column, ``continuous``, may mark what is not an allele count, such as a score.
+    """
     rows: Ints
     columns: Ints
     file_family_ids: pd.Index | None = None
@@ -88,6 +91,12 @@ class Genotypes:
     def variants(self) -> pd.DataFrame:
         """ID, chromosome, position, counted allele and other allele, one row for each SNP."""
         return self.file_variants.iloc[self.columns].reset_index(drop=True)
+
+    @cached_property
+    def continuous(self) -> Mask:
+        """Which columns are not allele counts."""
+        marks = self.variants.get("continuous")
+        return np.zeros(self.columns.size, bool) if marks is None else marks.eq(True).to_numpy()
 
     @property
     def shape(self) -> tuple[int, int]:
