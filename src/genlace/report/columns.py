@@ -1,0 +1,25 @@
+"""The title and meaning of each column that a report shows."""
+
+COLUMNS = {
+    "allele_frequency": ("Frequency", "Frequency of the counted allele"),
+    "anatomy": ("Anatomy", "Anatomical name of the region"),
+    "beta": ("Beta", "Change in the measure for each copy of the counted allele"),
+    "chromosome": ("Chr", "Chromosome"),
+    "ci_high": ("CI high", "Upper end of the 95% confidence interval"),
+    "ci_low": ("CI low", "Lower end of the 95% confidence interval"),
+    "counted_allele": ("Allele", "The allele that is counted. Signs refer to more copies of it"),
+    "correlation": ("r", "Correlation"),
+    "marginal_correlation": ("Marginal r", "Correlation given the covariates only"),
+    "marginal_p_value": ("Marginal p", "p-value given the covariates only"),
+    "marginal_q_value": ("Marginal q", "False discovery rate given the covariates only"),
+    "n": ("n", "Subjects in the test"),
+    "neg_log10_p": ("\N{MINUS SIGN}log₁₀ p", "Strength of the evidence"),
+    "p_value": ("p", "p-value, not corrected for the number of tests"),
+    "partial_correlation": ("Partial r", "Correlation given the other SNPs and measures"),
+    "q_value": ("q", "The smallest false discovery rate at which this row is reported"),
+    "snp": ("SNP", ""),
+    "standard_error": ("SE", "Standard error"),
+    "x": ("x", "MNI coordinate in mm, from left to right"),
+    "y": ("y", "MNI coordinate in mm, from back to front"),
+    "z": ("z", ""),
+}

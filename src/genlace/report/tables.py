@@ -1,0 +1,88 @@
+"""Turn a result's table into the cells of a page."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from genlace.report.blocks import Column, Link, Table
+from genlace.report.columns import COLUMNS
+
+MOST_ROWS = 5_000
+_MOST_NAMES = 12
+_LISTS = ("locus_snps", "members", "partners", "genes")
+
+
+def table(
+    title: str,
+    frame: pd.DataFrame,
+    columns: Sequence[str] | None = None,
+    *,
+    reading: str = "",
+    file: str | None = None,
+    titles: Mapping[str, str] | None = None,
+    links: Mapping[str, str] | None = None,
+    most: int = MOST_ROWS,
+) -> Table | None:
+    """Show those of ``columns`` that ``frame`` has anything in. An empty frame gives no table.
+
+    ``titles`` renames columns, and ``links`` names the column that holds another's web address.
+    """
+    shown = frame.head(most)
+    names = [name for name in columns or frame.columns if name in shown and _filled(shown[name])]
+    if not names:
+        return None
+    cells: dict[str, Sequence[str | Link]] = {name: _cells(shown[name]) for name in names}
+    for name, addresses in (links or {}).items():
+        if addresses in shown:
+            cells[name] = list(map(_linked, shown[name], shown[addresses]))
+    headers = [_header(shown[name], titles or {}) for name in names]
+    return Table(title, reading, headers, list(zip(*cells.values(), strict=True)), len(frame), file)
+
+
+def _filled(column: pd.Series) -> bool:
+    return bool((column.notna() & column.ne("")).any())
+
+
+def _header(column: pd.Series, titles: Mapping[str, str]) -> Column:
+    name = str(column.name)
+    title, meaning = COLUMNS.get(name, (name.replace("_", " ").capitalize(), ""))
+    return Column(titles.get(name, title), meaning, column.dtype.kind in "iuf")
+
+
+def _linked(text: str, address: str) -> str | Link:
+    return Link(text, address) if address.startswith(("https://", "http://")) else text
+
+
+def _cells(column: pd.Series) -> list[str]:
+    name, known = str(column.name), column.dropna()
+    if column.dtype.kind == "b":
+        cells = ["yes" if value else "no" for value in known]
+    elif column.dtype.kind in "iuf":
+        cells = _numbers(name, known.to_numpy(dtype=float))
+    else:
+        cells = [_names(value) if name in _LISTS else str(value) for value in known]
+    filled = np.full(len(column), "", dtype=object)
+    filled[column.notna().to_numpy()] = cells
+    return list(filled)
+
+
+def _numbers(name: str, values: np.ndarray) -> list[str]:
+    if name.endswith(("p_value", "q_value")):
+        return [f"{p:.3f}" if p >= 1e-3 else f"{p:.1e}".replace("e-0", "e-") for p in values]
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    if "correlation" in name:
+        style = "z.3f"
+    elif largest >= 1000 or (values == values.round()).all():
+        style = "z,.0f"
+    elif name == "beta" or name == "standard_error" or largest < 0.01:
+        style = "z#.3g"
+    else:
+        style = "z.1f" if largest >= 10 else "z.2f" if largest >= 1 else "z.3f"
+    return [format(value, style).replace("-", "\N{MINUS SIGN}") for value in values]
+
+
+def _names(joined: str) -> str:
+    names = joined.split(",")
+    others = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + others
