@@ -1,0 +1,136 @@
+"""Gene coordinates (BED, GTF, GFF) and gene sets (GMT)."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from genlace.data.annotation import standard_chromosomes
+from genlace.errors import InputError
+from genlace.io.tables import read_sheet
+from genlace.io.text import BLANKS, Rows, as_paths, format_suffix, read_rows, read_text, split_rows
+
+_NAME_KEYS = ("gene_name", "Name", "gene", "gene_id", "ID")
+_NOT_GENES = (
+    r"#|>|(track|browser)\s|[A-Za-z*]+$|[^\t]*\t[^\t]*\t(exon|CDS|\w+_codon|\w*UTR|\w*utr)\t"
+)
+
+
+def read_genes(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """Read gene coordinates from BED, GTF, GFF, or a table with named columns.
+
+    Parameters
+    ----------
+    path : path
+        The file, compressed or not. Its extension gives its format.
+
+    Returns
+    -------
+    DataFrame
+        ``gene, chromosome, start, end, strand``. Positions count from 1 and include the end.
+    """
+    path = Path(path)
+    reader = {".bed": _read_bed, ".gtf": _read_gff, ".gff": _read_gff, ".gff3": _read_gff}
+    rows, genes = reader.get(format_suffix(path), _read_named_columns)(path)
+    for row in np.flatnonzero(genes["end"] < genes["start"] - 1)[:1]:
+        raise InputError(f"{rows.place(row)}: the gene ends before it starts. Swap the two.")
+    genes["chromosome"] = standard_chromosomes(genes["chromosome"])
+    genes = genes[genes["gene"].ne("") & genes["gene"].ne(".")].drop_duplicates(ignore_index=True)
+    if genes.empty:
+        raise InputError(f"{path.name}: it holds no named gene. Give BED, GTF or GFF with genes.")
+    genes.attrs["source"] = path.name
+    return genes
+
+
+def write_genes(genes: pd.DataFrame, path: Path) -> None:
+    """Write what `read_genes` returns as a BED file."""
+    bed = genes.assign(start=genes["start"] - 1, score=0)
+    columns = ["chromosome", "start", "end", "gene", "score", "strand"]
+    bed.to_csv(path, sep="\t", columns=columns, header=False, index=False, lineterminator="\n")
+
+
+def read_gene_sets(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+) -> dict[str, tuple[str, ...]]:
+    """Read one or several GMT files.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        Each line holds a name, a description and then genes, separated by tabs.
+
+    Returns
+    -------
+    dict
+        The genes of each set. Different sets of one name are told apart by their description.
+    """
+    sets: dict[str, tuple[str, ...]] = {}
+    for path in as_paths(paths):
+        rows = read_rows(path, "\t", comment="#")
+        if not (rows.widths > 2).any():
+            raise InputError(
+                f"{path.name}: no line holds a name, a description and genes, separated by tabs. "
+                "Give a GMT file."
+            )
+        for row in np.flatnonzero(rows.widths > 2):
+            name, description, *members = (cell.strip('"') for cell in rows.row(row))
+            # Enrichr writes a weight after each gene.
+            genes = tuple(dict.fromkeys(gene.partition(",")[0] for gene in members if gene))
+            names = (name, f"{name} ({description})", f"{name} ({rows.place(row)})")
+            if genes:
+                sets[next((n for n in names if sets.get(n, genes) == genes), names[-1])] = genes
+    return sets
+
+
+def write_gene_sets(sets: Mapping[str, Sequence[str]], path: Path) -> None:
+    """Write gene sets as a GMT file."""
+    lines = ("\t".join([name, name, *genes]) + "\n" for name, genes in sets.items())
+    path.write_text("".join(lines), encoding="utf-8", newline="\n")
+
+
+def _read_bed(path: Path) -> tuple[Rows, pd.DataFrame]:
+    if path.with_suffix(".bim").exists() and path.with_suffix(".fam").exists():
+        raise InputError(f"{path}: it holds PLINK genotypes. Give a BED file of gene coordinates.")
+    text = read_text(path)
+    skipped = r"#|(track|browser)\s|(?i:chr\w*\s+\w*start\s)"
+    rows = split_rows(path.name, text, "\t" if "\t" in text else BLANKS, comment=skipped)
+    rows.require_width(4, "a BED file with gene names")
+    start, end = rows.integers(1, "start") + 1, rows.integers(2, "end")
+    return rows, _gene_table(rows.column(3), rows.column(0), start, end, rows.column(5))
+
+
+def _read_gff(path: Path) -> tuple[Rows, pd.DataFrame]:
+    rows = read_rows(path, "\t", comment=_NOT_GENES)
+    rows.require_width(9, "a GTF or GFF file")
+    kinds = rows.column(2)
+    is_gene = kinds.str.endswith("gene")
+    # UCSC's files have no gene rows, so a gene is there the span of its transcripts.
+    rows = rows[(is_gene if is_gene.any() else kinds.isin(["transcript", "mRNA"])).to_numpy()]
+    attributes, names = rows.column(8), pd.Series(np.nan, range(len(rows)), dtype="str")
+    for key in _NAME_KEYS:
+        unnamed = attributes[names.isna()]
+        names = names.fillna(unnamed.str.extract(rf'(?:^|;)\s*{key}[ =]"?([^";]+)', expand=False))
+    start, end = rows.integers(3, "start"), rows.integers(4, "end")
+    return rows, _gene_table(names.fillna(""), rows.column(0), start, end, rows.column(6))
+
+
+def _read_named_columns(path: Path) -> tuple[Rows, pd.DataFrame]:
+    sheet = read_sheet(path)
+    name = sheet.require("gene", "symbol", "gene name", "gene symbol", "hgnc symbol", "name")
+    chromosome = sheet.require("chromosome", "chr", "chrom", "chromosome/scaffold name")
+    start = sheet.integers(sheet.require("start", "gene start (bp)", "start position"))
+    end = sheet.integers(sheet.require("end", "stop", "gene end (bp)", "end position"))
+    strand = (
+        sheet.text(column) if (column := sheet.find("strand")) else pd.Series("", range(len(sheet)))
+    )
+    strand = strand.replace({"1": "+", "-1": "-"})
+    return sheet.rows, _gene_table(sheet.text(name), sheet.text(chromosome), start, end, strand)
+
+
+def _gene_table(*columns: object) -> pd.DataFrame:
+    genes = pd.DataFrame(
+        dict(zip(("gene", "chromosome", "start", "end", "strand"), columns, strict=True))
+    )
+    return genes.assign(strand=genes["strand"].where(genes["strand"].isin(["+", "-"]), "."))

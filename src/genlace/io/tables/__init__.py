@@ -1,0 +1,6 @@
+"""Tables as people, programs and spreadsheets save them."""
+
+from genlace.io.tables.sheet import Sheet, read_sheet
+from genlace.io.tables.subjects import read_table
+
+__all__ = ["Sheet", "read_sheet", "read_table"]

@@ -1,0 +1,85 @@
+"""Turn a delimited file or a workbook into rows of text."""
+
+import re
+import zipfile
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from genlace.data import limits
+from genlace.errors import InputError
+from genlace.io.text import BLANKS, Rows, format_suffix, read_text, reading, split_quoted_rows
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+# PLINK's header starts with #FID, and a column of row numbers may be headed #.
+_COMMENT = r"#[# ]|#$|sep=.$"
+_DELIMITERS = ("\t", ";", "|", ",", BLANKS)
+_SAMPLE_LINES = 60
+_SAMPLE_CHARACTERS = 1 << 20
+
+
+def read_cells(path: Path) -> tuple[Rows, str | None]:
+    """A table's rows, and the delimiter that parted them unless it is a workbook."""
+    if format_suffix(path) in WORKBOOKS:
+        return _read_workbook(path), None
+    text = read_text(path)
+    delimiter = _find_delimiter(text)
+    return split_quoted_rows(path.name, text, delimiter, comment=_COMMENT), delimiter
+
+
+def _find_delimiter(text: str) -> str:
+    """The delimiter that cuts most lines into one number of cells."""
+    lines = (line[0] for line in re.finditer(r"(?m)^.*\S.*$", text[:_SAMPLE_CHARACTERS]))
+    sample = list(islice((line for line in lines if not re.match(_COMMENT, line)), _SAMPLE_LINES))
+    unquoted = [re.sub(r'"[^"]*"', "q", line) for line in sample]
+
+    def agreement(delimiter: str) -> int:
+        widths = Counter(len(line.split(delimiter.strip(BLANKS) or None)) for line in unquoted)
+        uncut = widths.pop(1, 0)
+        return max(widths.values(), default=0) if uncut <= widths.total() else 0
+
+    return max(_DELIMITERS, key=agreement)
+
+
+def _read_workbook(path: Path) -> Rows:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    with reading(path, "a workbook", CalamineError, zipfile.BadZipFile):
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+            limits.WORKBOOK_BYTES.check(size, str(path))
+        with CalamineWorkbook.from_path(path) as workbook:
+            sheets = {
+                about.name: workbook.get_sheet_by_name(about.name)
+                for about in workbook.sheets_metadata
+                if about.visible == SheetVisibleEnum.Visible
+            }
+    name = _choose_sheet(path, {name: (s.height, s.width) for name, s in sheets.items()})
+    lists = [list(map(_cell_text, row)) for row in sheets[name].to_python(skip_empty_area=False)]
+    source = path.name if len(sheets) == 1 else f"{path.name}, sheet {name!r}"
+    return Rows.from_lists(source, lists, np.arange(len(lists)) + 1)
+
+
+def _choose_sheet(path: Path, shapes: dict[str, tuple[int, int]]) -> str:
+    """The one sheet that holds a table, among covers, notes and empty sheets."""
+    if not shapes:
+        raise InputError(f"{path}: it has no visible sheet. Unhide the one with the table.")
+    sizes = {name: height * width for name, (height, width) in shapes.items()}
+    largest = max(sizes, key=sizes.__getitem__)
+    rivals = [name for name in shapes if 2 * shapes[name][0] > shapes[largest][0]]
+    if len(rivals) > 1:
+        raise InputError(
+            f"{path}: the sheets {', '.join(map(repr, rivals))} each hold a table. "
+            "Save the one that you mean as a file of its own."
+        )
+    return largest
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else repr(value)
+    return str(value)

@@ -1,0 +1,98 @@
+"""Read numbers however a locale spells them, and tell them from text and from gaps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from genlace.numerics.types import Floats, Mask
+
+_GAPS = (
+    *("", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "missing", "none", "nd", "n.d."),
+    *(".", "-", "--", "?", "\N{EN DASH}", "\N{EM DASH}", "\\n"),
+    *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#null!", "#ref!", "#name?"),
+)
+_MISSING = pa.array(
+    sorted({case(gap) for gap in _GAPS for case in (str.lower, str.upper, str.title)} | {"NaN"}),
+    pa.large_string(),
+)
+_SPACERS = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
+
+
+def _number_pattern(decimal: str, grouping: str) -> str:
+    whole = rf"(\d+|[1-9]\d?\d?(({grouping}|{_SPACERS})\d\d\d)+)"
+    return rf"^[-+]?({whole}({decimal}\d*)?|{decimal}\d+)([eE][-+]?\d+)?$"
+
+
+_WITH_POINT = _number_pattern(r"\.", ",")
+_WITH_COMMA = _number_pattern(",", r"\.")
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A block of cells, rows x columns, as numbers."""
+
+    values: Floats
+    """NaN where a cell is missing or is text."""
+    text: Mask
+    undecided: Mask
+    """Cells such as 1,234, where nothing shows whether the comma is a decimal mark."""
+
+
+def is_missing(cells: pa.Array) -> Mask:
+    """Which cells hold one of the usual spellings of a missing value."""
+    return _mask(pc.is_in(cells, _MISSING))
+
+
+def is_number(cells: pa.Array) -> Mask:
+    """Which cells are numbers in some locale."""
+    return _mask(pc.match_substring_regex(cells, f"{_WITH_POINT}|{_WITH_COMMA}"))
+
+
+def plain_numbers(cells: pa.Array) -> Floats | None:
+    """The cells' values, if every one is missing or a number as programs write it."""
+    try:
+        values = _cast(cells, ~is_missing(cells))
+    except pa.ArrowInvalid:
+        return None
+    return None if np.isinf(values).any() else values
+
+
+def local_numbers(cells: pa.Array, width: int, *, expect_commas: bool) -> Numbers:
+    """Read cells that may hold text, decimal commas and thousands separators.
+
+    A cell such as 1.234 or 1,234 follows the other cells of its column, or else those of the
+    table, or else ``expect_commas``.
+    """
+    cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+    point, comma = (
+        _mask(pc.match_substring_regex(cells, pattern)).reshape(-1, width)
+        for pattern in (_WITH_POINT, _WITH_COMMA)
+    )
+    has_comma = _mask(pc.match_substring(cells, ",")).reshape(-1, width)
+    either = point & comma
+    leaning = np.sign((comma & ~point).sum(axis=0) - (point & ~comma).sum(axis=0))
+    leaning = np.where(leaning != 0, leaning, np.sign(leaning.sum()))
+    decimal_comma = (comma & ~point) | (either & (leaning > 0))
+    unguided = either & has_comma & (leaning == 0)
+
+    bare = pc.replace_substring_regex(cells, _SPACERS, "")
+    respelled = pc.if_else(
+        (decimal_comma | unguided).ravel(),
+        pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", "."),
+        pc.replace_substring(bare, ",", ""),
+    )
+    values = _cast(respelled, (point | comma).ravel()).reshape(-1, width)
+    text = ~np.isfinite(values) & ~is_missing(cells).reshape(-1, width)
+    return Numbers(np.where(text, np.nan, values), text, unguided & (not expect_commas))
+
+
+def _cast(cells: pa.Array, present: Mask) -> Floats:
+    if not present.all():
+        cells = pc.if_else(present, cells, None)
+    return np.asarray(pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def _mask(flags: pa.Array) -> Mask:
+    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False))

@@ -1,0 +1,237 @@
+"""Match subjects between inputs by ID, never by row."""
+
+import logging
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genlace.data import Genotypes
+from genlace.errors import InputError
+from genlace.numerics.types import Ints
+
+logger = logging.getLogger(__name__)
+
+_DECORATION = re.compile(r"^(.*[/\\])?(sub[-_]?(?=\d)|sub[-_])?|\.long\..*$|(?<=\d)\.0$")
+_PADDING = re.compile(r"(?<![\d.])0+(?=\d)")
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """Which rows of several inputs are the same subject."""
+
+    subjects: pd.Index
+    """Those in every input, as the first one spells them, sorted."""
+    rows: dict[str, Ints]
+    """For each input, the position of each of ``subjects``."""
+    table: pd.DataFrame
+    """Everyone in any input: subject, kept, reason."""
+    notes: list[str]
+
+
+def match_subjects(sources: Mapping[str, pd.Index], family_ids: pd.Index | None = None) -> Match:
+    """Find the subjects that every source has. ``family_ids`` are the first source's FIDs."""
+    _refuse_row_numbers(sources)
+    ids = {name: subject_ids(index, name) for name, index in sources.items()}
+    first, *others = ids
+    rows, notes = {first: np.arange(len(ids[first]))}, []
+    for name in others:
+        rows[name], found = locate_subjects((first, ids[first]), (name, ids[name]), family_ids)
+        notes += found
+    shared = np.flatnonzero(np.min(list(rows.values()), axis=0) >= 0)
+    if not shared.size:
+        raise _nobody_in_common(ids)
+    labels = sources[first] if sources[first].dtype.kind in "iuf" else ids[first]
+    shared = shared[labels[shared].argsort()]
+    shared_rows = {name: found[shared] for name, found in rows.items()}
+    return Match(sources[first][shared], shared_rows, _list_everyone(ids, rows), notes)
+
+
+def align(*frames: Any) -> tuple[Any, ...]:
+    """Keep the subjects that all inputs share, in one order.
+
+    IDs that differ only in letter case, leading zeros or a ``sub-`` prefix are matched when that
+    is one-to-one.
+
+    Parameters
+    ----------
+    *frames : DataFrame, Series or Genotypes
+        Rows are subjects, indexed by ID.
+
+    Returns
+    -------
+    tuple
+        The inputs, sorted by ID. Tables take the first input's spelling of the IDs.
+
+    Examples
+    --------
+    >>> age = pd.Series([31, 45, 28], index=["007", "008", "009"])
+    >>> volume = pd.Series([4.1, 3.8], index=["sub-9", "sub-7"])
+    >>> align(age, volume)[1].to_dict()
+    {'007': 3.8, '009': 4.1}
+    """
+    if not frames or not all(isinstance(f, pd.DataFrame | pd.Series | Genotypes) for f in frames):
+        raise InputError("Subjects are matched by ID. Give DataFrames, Series or Genotypes.")
+    named = {f"input {number}": frame for number, frame in enumerate(frames, 1)}
+    match = match_subjects(
+        {name: f.subjects if isinstance(f, Genotypes) else f.index for name, f in named.items()},
+        family_ids_of(frames[0]) if isinstance(frames[0], Genotypes) else None,
+    )
+    for note in match.notes:
+        logger.info(note)
+    return tuple(
+        frame.select(subjects=match.rows[name])
+        if isinstance(frame, Genotypes)
+        else frame.iloc[match.rows[name]].set_axis(match.subjects)
+        for name, frame in named.items()
+    )
+
+
+def family_ids_of(genotypes: Genotypes) -> pd.Index | None:
+    """The FID of each selected subject, if the file has them."""
+    families = genotypes.file_family_ids
+    return None if families is None else families[genotypes.rows]
+
+
+def subject_ids(index: pd.Index, source: str) -> pd.Index:
+    """Any index as text, refused if an ID is missing or repeated."""
+    ids = index if index.dtype == "str" else pd.Index(map(_as_text, index), dtype="str")
+    for row in np.flatnonzero(ids.isna() | (ids == ""))[:1]:
+        raise InputError(f"{source}, row {row + 1}: the subject ID is missing. Fill it in.")
+    if not ids.is_unique:
+        repeated = ids[ids.duplicated()][0]
+        one, another = np.flatnonzero(ids == repeated)[:2] + 1
+        raise InputError(
+            f"{source}: the subject ID {repeated!r} is repeated, in rows {one} and {another}. "
+            "Keep one row for each subject."
+        )
+    return ids
+
+
+def locate_subjects(
+    wanted: tuple[str, pd.Index], among: tuple[str, pd.Index], family_ids: pd.Index | None = None
+) -> tuple[Ints, list[str]]:
+    """Where each wanted ID is in another named input, or -1, and notes on the rules used.
+
+    Each looser rule sees only the IDs that stricter ones left unmatched.
+    """
+    (our_name, ours), (their_name, theirs) = wanted, among
+    rows, notes = theirs.get_indexer(ours), []
+    for rule, respell in _rules(ours, theirs, family_ids):
+        open_rows, free = np.flatnonzero(rows < 0), np.setdiff1d(np.arange(len(theirs)), rows)
+        if not (open_rows.size and free.size):
+            break
+        our_keys, their_keys = respell()
+        open_rows = open_rows[our_keys[open_rows].isin(their_keys[free])]
+        if not open_rows.size:
+            continue
+        keys = our_keys[open_rows]
+        _require_one_to_one(keys, (our_name, ours, our_keys), their_name)
+        _require_one_to_one(keys, (their_name, theirs, their_keys), our_name)
+        free = free[their_keys[free].isin(keys)]
+        rows[open_rows] = free[their_keys[free].get_indexer(keys)]
+        notes.append(
+            f"{open_rows.size:,} IDs in {their_name} were matched one-to-one to those in "
+            f"{our_name} {rule}."
+        )
+    return rows, notes
+
+
+def loose_ids(ids: pd.Index) -> pd.Index:
+    """IDs without letter case, leading zeros, BIDS's prefix, or FreeSurfer's folders.
+
+    >>> loose_ids(pd.Index(["sub-007", "7.0", "/data/S01/", "s1.long.base"])).tolist()
+    ['7', '7', 's1', 's1']
+    """
+    bare = (_DECORATION.sub("", text.casefold().strip().rstrip("/")) for text in ids.tolist())
+    return pd.Index([_PADDING.sub("", text) for text in bare], dtype="str")
+
+
+type _Keys = Callable[[], tuple[pd.Index, pd.Index]]
+
+
+def _rules(
+    ours: pd.Index, theirs: pd.Index, family_ids: pd.Index | None
+) -> list[tuple[str, _Keys]]:
+    joined = "by PLINK's form FID_IID"
+    loose = "by ignoring letter case, leading zeros, folders and a sub- prefix"
+    rules: list[tuple[str, _Keys]] = []
+    if family_ids is not None:
+        rules.append((joined, lambda: (family_ids + "_" + ours, theirs)))
+    return [
+        *rules,
+        (loose, lambda: (loose_ids(ours), loose_ids(theirs))),
+        (joined, lambda: (loose_ids(_without_family(ours)), loose_ids(_without_family(theirs)))),
+    ]
+
+
+def _without_family(ids: pd.Index) -> pd.Index:
+    """Undo PLINK's joining where the FID is 0 or a copy of the IID, which leaves no doubt."""
+    halves = [text[len(text) // 2 + 1 :] for text in ids.tolist()]
+    if all(text == f"{half}_{half}" for text, half in zip(ids.tolist(), halves, strict=True)):
+        return pd.Index(halves, dtype="str")
+    return ids.str.removeprefix("0_") if ids.str.startswith("0_").all() else ids
+
+
+def _require_one_to_one(
+    keys: pd.Index, side: tuple[str, pd.Index, pd.Index], other_name: str
+) -> None:
+    name, ids, own_keys = side
+    for key in own_keys[own_keys.duplicated() & own_keys.isin(keys)][:1]:
+        one, another = ids[own_keys == key][:2]
+        raise InputError(
+            f"{name}: both {one!r} and {another!r} could be the same subject of {other_name}, "
+            "since they differ only in letter case, leading zeros or a prefix. "
+            "Spell the IDs the same way in both."
+        )
+
+
+def _as_text(label: Any) -> str:
+    if isinstance(label, tuple):
+        return "_".join(map(_as_text, label))
+    if pd.isna(label):
+        return ""
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+
+
+def _refuse_row_numbers(sources: Mapping[str, pd.Index]) -> None:
+    """pandas' default index would match the IDs 1, 2, 3, ... with everyone one row out."""
+    if not any(index.dtype.kind == "O" for index in sources.values()):
+        return
+    for name, index in sources.items():
+        if isinstance(index, pd.RangeIndex) and index.name is None and index.start == 0:
+            raise InputError(
+                f"{name}: its index holds row numbers, so it has no subjects in common with the "
+                "other inputs. Make the subject IDs its index, with set_index."
+            )
+
+
+def _nobody_in_common(ids: Mapping[str, pd.Index]) -> InputError:
+    spellings = "; ".join(
+        f"{name} has {', '.join(map(repr, index.sort_values()[:3])) or 'none'}"
+        for name, index in ids.items()
+    )
+    return InputError(
+        f"The inputs have no subjects in common: {spellings}. Spell the IDs the same way in each, "
+        "and give each table one row for each subject, with the IDs in its first column."
+    )
+
+
+def _list_everyone(ids: Mapping[str, pd.Index], rows: Mapping[str, Ints]) -> pd.DataFrame:
+    first = next(iter(ids))
+    seen = pd.concat(
+        {
+            name: pd.Series(True, ids[first][rows[name] >= 0].append(index.delete(taken)))
+            for name, index in ids.items()
+            for taken in [rows[name][rows[name] >= 0]]
+        },
+        axis=1,
+        sort=False,
+    ).sort_index()
+    absences = np.array([f"not in {name}" for name in ids])
+    patterns, pattern_of = np.unique(seen.isna().to_numpy(), axis=0, return_inverse=True)
+    reasons = np.array(["; ".join(absences[pattern]) for pattern in patterns])[pattern_of]
+    return pd.DataFrame({"subject": seen.index, "kept": reasons == "", "reason": reasons})
