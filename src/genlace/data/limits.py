@@ -27,8 +27,6 @@ VARIANTS = Limit(100_000_000, "variants", "Remove rare variants, or run one chro
 COLUMNS = Limit(
     2_000_000, "columns", "Average voxels into regions, or give genotypes as PLINK or VCF files."
 )
-TEXT_BYTES = Limit(
-    4_000_000_000, "bytes of text", "Save measures as Parquet, and split genotypes by chromosome."
-)
+TEXT_BYTES = Limit(4_000_000_000, "bytes of text", "Keep only the columns that you need.")
 LINE_BYTES = Limit(64_000_000, "bytes on one line", "Check that it is a table with line breaks.")
 WORKBOOK_BYTES = Limit(1_000_000_000, "bytes once unpacked", "Save the sheet as CSV.")

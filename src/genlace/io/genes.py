@@ -7,11 +7,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genlace.data.annotation import standard_chromosomes
+from genlace.data.annotation import declared_build, named_build, standard_chromosomes
 from genlace.errors import InputError
 from genlace.io.tables import read_sheet
-from genlace.io.text import BLANKS, Rows, as_paths, format_suffix, read_rows, read_text, split_rows
+from genlace.io.text import (
+    BLANKS,
+    Rows,
+    as_paths,
+    format_suffix,
+    read_rows,
+    read_text,
+    split_rows,
+    stream_text,
+)
 
+_COLUMNS = ("gene", "chromosome", "start", "end", "strand")
 _NAME_KEYS = ("gene_name", "Name", "gene", "gene_id", "ID")
 _NOT_GENES = (
     r"#|>|(track|browser)\s|[A-Za-z*]+$|[^\t]*\t[^\t]*\t(exon|CDS|\w+_codon|\w*UTR|\w*utr)\t"
@@ -33,14 +43,14 @@ def read_genes(path: str | os.PathLike[str]) -> pd.DataFrame:
     """
     path = Path(path)
     reader = {".bed": _read_bed, ".gtf": _read_gff, ".gff": _read_gff, ".gff3": _read_gff}
-    rows, genes = reader.get(format_suffix(path), _read_named_columns)(path)
-    for row in np.flatnonzero(genes["end"] < genes["start"] - 1)[:1]:
-        raise InputError(f"{rows.place(row)}: the gene ends before it starts. Swap the two.")
+    genes = reader.get(format_suffix(path), _read_named_columns)(path)
     genes["chromosome"] = standard_chromosomes(genes["chromosome"])
     genes = genes[genes["gene"].ne("") & genes["gene"].ne(".")].drop_duplicates(ignore_index=True)
     if genes.empty:
         raise InputError(f"{path.name}: it holds no named gene. Give BED, GTF or GFF with genes.")
     genes.attrs["source"] = path.name
+    if build := genes.attrs.get("build") or named_build(path.name):
+        genes.attrs["build"] = build
     return genes
 
 
@@ -66,7 +76,14 @@ def read_gene_sets(
     dict
         The genes of each set. Different sets of one name are told apart by their description.
     """
-    sets: dict[str, tuple[str, ...]] = {}
+    return {name: genes for name, (_, genes) in read_described_sets(paths).items()}
+
+
+def read_described_sets(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+) -> dict[str, tuple[str, tuple[str, ...]]]:
+    """The description and the genes of each set in GMT files."""
+    sets: dict[str, tuple[str, tuple[str, ...]]] = {}
     for path in as_paths(paths):
         rows = read_rows(path, "\t", comment="#")
         if not (rows.widths > 2).any():
@@ -80,7 +97,8 @@ def read_gene_sets(
             genes = tuple(dict.fromkeys(gene.partition(",")[0] for gene in members if gene))
             names = (name, f"{name} ({description})", f"{name} ({rows.place(row)})")
             if genes:
-                sets[next((n for n in names if sets.get(n, genes) == genes), names[-1])] = genes
+                free = (n for n in names if n not in sets or sets[n][1] == genes)
+                sets[next(free, names[-1])] = description, genes
     return sets
 
 
@@ -90,7 +108,7 @@ def write_gene_sets(sets: Mapping[str, Sequence[str]], path: Path) -> None:
     path.write_text("".join(lines), encoding="utf-8", newline="\n")
 
 
-def _read_bed(path: Path) -> tuple[Rows, pd.DataFrame]:
+def _read_bed(path: Path) -> pd.DataFrame:
     if path.with_suffix(".bim").exists() and path.with_suffix(".fam").exists():
         raise InputError(f"{path}: it holds PLINK genotypes. Give a BED file of gene coordinates.")
     text = read_text(path)
@@ -98,25 +116,37 @@ def _read_bed(path: Path) -> tuple[Rows, pd.DataFrame]:
     rows = split_rows(path.name, text, "\t" if "\t" in text else BLANKS, comment=skipped)
     rows.require_width(4, "a BED file with gene names")
     start, end = rows.integers(1, "start") + 1, rows.integers(2, "end")
-    return rows, _gene_table(rows.column(3), rows.column(0), start, end, rows.column(5))
+    return _gene_table(rows, rows.column(3), rows.column(0), start, end, rows.column(5))
 
 
-def _read_gff(path: Path) -> tuple[Rows, pd.DataFrame]:
-    rows = read_rows(path, "\t", comment=_NOT_GENES)
-    rows.require_width(9, "a GTF or GFF file")
-    kinds = rows.column(2)
-    is_gene = kinds.str.endswith("gene")
-    # UCSC's files have no gene rows, so a gene is there the span of its transcripts.
-    rows = rows[(is_gene if is_gene.any() else kinds.isin(["transcript", "mRNA"])).to_numpy()]
+def _read_gff(path: Path) -> pd.DataFrame:
+    genes, transcripts, build = [], [], None
+    for first_line, text in stream_text(path):
+        build = declared_build(text) if first_line == 1 else build
+        rows = split_rows(path.name, text, "\t", comment=_NOT_GENES, first_line=first_line)
+        rows.require_width(9, "a GTF or GFF file")
+        kinds = rows.column(2)
+        genes.append(_gff_genes(rows[kinds.str.endswith("gene").to_numpy()]))
+        # UCSC's files have no gene rows, and there transcripts stand for their genes.
+        if not any(map(len, genes)):
+            transcripts.append(_gff_genes(rows[kinds.isin(["transcript", "mRNA"]).to_numpy()]))
+    found = pd.concat(
+        genes if any(map(len, genes)) else transcripts or [pd.DataFrame(columns=_COLUMNS)]
+    )
+    found.attrs = {"build": build} if build else {}
+    return found
+
+
+def _gff_genes(rows: Rows) -> pd.DataFrame:
     attributes, names = rows.column(8), pd.Series(np.nan, range(len(rows)), dtype="str")
     for key in _NAME_KEYS:
         unnamed = attributes[names.isna()]
         names = names.fillna(unnamed.str.extract(rf'(?:^|;)\s*{key}[ =]"?([^";]+)', expand=False))
     start, end = rows.integers(3, "start"), rows.integers(4, "end")
-    return rows, _gene_table(names.fillna(""), rows.column(0), start, end, rows.column(6))
+    return _gene_table(rows, names.fillna(""), rows.column(0), start, end, rows.column(6))
 
 
-def _read_named_columns(path: Path) -> tuple[Rows, pd.DataFrame]:
+def _read_named_columns(path: Path) -> pd.DataFrame:
     sheet = read_sheet(path)
     name = sheet.require("gene", "symbol", "gene name", "gene symbol", "hgnc symbol", "name")
     chromosome = sheet.require("chromosome", "chr", "chrom", "chromosome/scaffold name")
@@ -126,11 +156,11 @@ def _read_named_columns(path: Path) -> tuple[Rows, pd.DataFrame]:
         sheet.text(column) if (column := sheet.find("strand")) else pd.Series("", range(len(sheet)))
     )
     strand = strand.replace({"1": "+", "-1": "-"})
-    return sheet.rows, _gene_table(sheet.text(name), sheet.text(chromosome), start, end, strand)
+    return _gene_table(sheet.rows, sheet.text(name), sheet.text(chromosome), start, end, strand)
 
 
-def _gene_table(*columns: object) -> pd.DataFrame:
-    genes = pd.DataFrame(
-        dict(zip(("gene", "chromosome", "start", "end", "strand"), columns, strict=True))
-    )
+def _gene_table(rows: Rows, *columns: object) -> pd.DataFrame:
+    genes = pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
+    for row in np.flatnonzero(genes["end"] < genes["start"] - 1)[:1]:
+        raise InputError(f"{rows.place(row)}: the gene ends before it starts. Swap the two.")
     return genes.assign(strand=genes["strand"].where(genes["strand"].isin(["+", "-"]), "."))

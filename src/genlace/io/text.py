@@ -25,7 +25,7 @@ BLANKS = " "
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}"
-_CHUNK_BYTES = 1 << 24
+_CHUNK_BYTES = 1 << 22
 
 
 def as_paths(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -67,22 +67,29 @@ def format_suffix(path: Path) -> str:
     return Path(re.sub(r"\.(b?gz|bz2|zst)$", "", path.name.lower())).suffix
 
 
-def read_chunks(path: Path) -> Iterator[bytes]:
-    """A file's bytes, unpacked if it is compressed."""
-    with reading(path, "text"), pa.input_stream(path) as stream:
-        while chunk := stream.read(_CHUNK_BYTES):
-            yield chunk
+def stream_text(path: Path) -> Iterator[tuple[int, str]]:
+    """A program's UTF-8 output in pieces of whole lines, each with the number of its first."""
+    first_line = 1
+    with (
+        reading(path, "text"),
+        io.TextIOWrapper(pa.input_stream(path), "utf-8-sig", errors="replace") as file,
+    ):
+        while piece := file.read(_CHUNK_BYTES):
+            rest = file.readline(limits.LINE_BYTES.most + 1)
+            limits.LINE_BYTES.check(len(rest), str(path))
+            yield first_line, piece + rest
+            first_line += piece.count("\n") + 1
 
 
 def read_text(path: Path) -> str:
-    """A whole file as text."""
-    content = bytearray()
-    for chunk in read_chunks(path):
-        content += chunk
-        limits.TEXT_BYTES.check(len(content), str(path))
-        if len(content) > limits.LINE_BYTES.most:
-            last_break = max(content.rfind(b"\n"), content.rfind(b"\r", -limits.LINE_BYTES.most))
-            limits.LINE_BYTES.check(len(content) - last_break, str(path))
+    """A whole file as text, unpacked if it is compressed."""
+    content, unbroken = bytearray(), 0
+    with reading(path, "text"), pa.input_stream(path) as stream:
+        while chunk := stream.read(_CHUNK_BYTES):
+            content += chunk
+            unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+            limits.TEXT_BYTES.check(len(content), str(path))
+            limits.LINE_BYTES.check(unbroken, str(path))
     text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=np.inf).best() or "")
     if "\0" in text or (content and not text):
         raise InputError(f"{path}: it is not text. Unpack it, or save it as CSV in UTF-8.")
@@ -185,6 +192,9 @@ def split_quoted_rows(source: str, text: str, delimiter: str, *, comment: str) -
     lists, ends = [], [0]
     try:
         for cells in reader:
+            spans_lines = reader.line_num > ends[-1] + 1
+            if spans_lines and any(_holds_rows(cell, delimiter, len(cells)) for cell in cells):
+                raise csv.Error
             lists.append(cells)
             ends.append(reader.line_num)
     except csv.Error:
@@ -193,6 +203,11 @@ def split_quoted_rows(source: str, text: str, delimiter: str, *, comment: str) -
         ) from None
     rows = Rows.from_lists(source, lists, np.array(ends[:-1]) + 1)
     return rows[rows.widths > 0]
+
+
+def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
+    """Whether a cell is as wide as a row, as when a stray quote swallows the lines below it."""
+    return "\n" in cell and cell.count(delimiter) >= width - 1
 
 
 def read_rows(path: Path, delimiter: str = BLANKS, *, comment: str | None = None) -> Rows:

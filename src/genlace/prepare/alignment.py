@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from genlace.numerics.types import Ints
 
 logger = logging.getLogger(__name__)
 
-_DECORATION = re.compile(r"^(.*[/\\])?(sub[-_]?(?=\d)|sub[-_])?|\.long\..*$|(?<=\d)\.0$")
+_DECORATION = re.compile(r"^(.*[/\\])?(sub[-_]?(?=\d)|sub[-_])?|(_ses-|\.long\.).*$|(?<=\d)\.0$")
 _PADDING = re.compile(r"(?<![\d.])0+(?=\d)")
 
 
@@ -43,7 +43,7 @@ def match_subjects(sources: Mapping[str, pd.Index], family_ids: pd.Index | None 
         notes += found
     shared = np.flatnonzero(np.min(list(rows.values()), axis=0) >= 0)
     if not shared.size:
-        raise _nobody_in_common(ids)
+        raise nobody_in_common(ids)
     labels = sources[first] if sources[first].dtype.kind in "iuf" else ids[first]
     shared = shared[labels[shared].argsort()]
     shared_rows = {name: found[shared] for name, found in rows.items()}
@@ -120,11 +120,8 @@ def locate_subjects(
     """
     (our_name, ours), (their_name, theirs) = wanted, among
     rows, notes = theirs.get_indexer(ours), []
-    for rule, respell in _rules(ours, theirs, family_ids):
+    for rule, our_keys, their_keys in _rules(ours, theirs, family_ids, rows):
         open_rows, free = np.flatnonzero(rows < 0), np.setdiff1d(np.arange(len(theirs)), rows)
-        if not (open_rows.size and free.size):
-            break
-        our_keys, their_keys = respell()
         open_rows = open_rows[our_keys[open_rows].isin(their_keys[free])]
         if not open_rows.size:
             continue
@@ -146,34 +143,45 @@ def loose_ids(ids: pd.Index) -> pd.Index:
     >>> loose_ids(pd.Index(["sub-007", "7.0", "/data/S01/", "s1.long.base"])).tolist()
     ['7', '7', 's1', 's1']
     """
-    bare = (_DECORATION.sub("", text.casefold().strip().rstrip("/")) for text in ids.tolist())
-    return pd.Index([_PADDING.sub("", text) for text in bare], dtype="str")
-
-
-type _Keys = Callable[[], tuple[pd.Index, pd.Index]]
+    return pd.Index(map(_loose, ids.tolist()), dtype="str")
 
 
 def _rules(
-    ours: pd.Index, theirs: pd.Index, family_ids: pd.Index | None
-) -> list[tuple[str, _Keys]]:
-    joined = "by PLINK's form FID_IID"
-    loose = "by ignoring letter case, leading zeros, folders and a sub- prefix"
-    rules: list[tuple[str, _Keys]] = []
+    ours: pd.Index, theirs: pd.Index, family_ids: pd.Index | None, rows: Ints
+) -> Iterator[tuple[str, pd.Index, pd.Index]]:
+    """Ever looser spellings of both sides, while ``rows`` leaves some of each unmatched."""
+
+    def matched() -> int:
+        return int((rows >= 0).sum())
+
+    if matched() == min(len(ours), len(theirs)):
+        return
     if family_ids is not None:
-        rules.append((joined, lambda: (family_ids + "_" + ours, theirs)))
-    return [
-        *rules,
-        (loose, lambda: (loose_ids(ours), loose_ids(theirs))),
-        (joined, lambda: (loose_ids(_without_family(ours)), loose_ids(_without_family(theirs)))),
-    ]
+        yield "by PLINK's form FID_IID", family_ids + "_" + ours, theirs
+    our_keys, their_keys = loose_ids(ours), loose_ids(theirs)
+    yield (
+        "by ignoring letter case, leading zeros, folders and BIDS's sub- and ses-",
+        our_keys,
+        their_keys,
+    )
+    prefixed = "by ignoring a family or site before an underscore"
+    if not matched() and ours.str.contains("_").all():
+        yield prefixed, _endings_among(ours, their_keys), their_keys
+    if not matched() and theirs.str.contains("_").all():
+        yield prefixed, our_keys, _endings_among(theirs, our_keys)
 
 
-def _without_family(ids: pd.Index) -> pd.Index:
-    """Undo PLINK's joining where the FID is 0 or a copy of the IID, which leaves no doubt."""
-    halves = [text[len(text) // 2 + 1 :] for text in ids.tolist()]
-    if all(text == f"{half}_{half}" for text, half in zip(ids.tolist(), halves, strict=True)):
-        return pd.Index(halves, dtype="str")
-    return ids.str.removeprefix("0_") if ids.str.startswith("0_").all() else ids
+def _endings_among(ids: pd.Index, keys: pd.Index) -> pd.Index:
+    """Each ID's longest ending that is in ``keys``. An IID may itself hold underscores."""
+    known, found = set(keys.tolist()), []
+    for text in ids.tolist():
+        endings = (_loose(text[mark.end() :]) for mark in re.finditer("_", text))
+        found.append(next((ending for ending in endings if ending in known), f"_{text}"))
+    return pd.Index(found, dtype="str")
+
+
+def _loose(text: str) -> str:
+    return _PADDING.sub("", _DECORATION.sub("", text.casefold().strip().rstrip("/")))
 
 
 def _require_one_to_one(
@@ -209,7 +217,8 @@ def _refuse_row_numbers(sources: Mapping[str, pd.Index]) -> None:
             )
 
 
-def _nobody_in_common(ids: Mapping[str, pd.Index]) -> InputError:
+def nobody_in_common(ids: Mapping[str, pd.Index]) -> InputError:
+    """The error for named inputs that share no subject."""
     spellings = "; ".join(
         f"{name} has {', '.join(map(repr, index.sort_values()[:3])) or 'none'}"
         for name, index in ids.items()

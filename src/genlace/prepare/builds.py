@@ -68,7 +68,7 @@ def check_builds(variants: pd.DataFrame, genes: pd.DataFrame) -> str:
     source = genes.attrs.get("source", "genes")
     ours, theirs = (
         builds_of_variants(variants),
-        _builds_that_hold(genes["chromosome"], genes["end"]),
+        _builds_of_genes(genes),
     )
     if ours and theirs and not set(ours) & set(theirs):
         raise InputError(
@@ -80,6 +80,12 @@ def check_builds(variants: pd.DataFrame, genes: pd.DataFrame) -> str:
         return f"The SNPs and the genes of {source} are both on {ours[0]}."
     build = f"{theirs[0]}, as {source} is" if len(theirs) == 1 else f"the build of {source}"
     return f"The positions cannot confirm the genome build. The SNPs were taken to be on {build}."
+
+
+def _builds_of_genes(genes: pd.DataFrame) -> list[str]:
+    if "build" in genes.attrs:
+        return [genes.attrs["build"]]
+    return _builds_that_hold(genes["chromosome"], genes["end"])
 
 
 def _builds_that_hold(chromosomes: pd.Series, positions: pd.Series) -> list[str]:

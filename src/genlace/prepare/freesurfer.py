@@ -24,15 +24,21 @@ _REGION_SIZE = (
     r"|cc_(mid_)?(anterior|central|posterior)|((left|right)_)?(non_)?wm_hypointensities|wm_[lr]h_\w+"
 )
 _ANY_SIZE = r"(\w+_)?(vol|volume|area)(_\w+)?"
+_FILE_NAME = re.compile(r" \(.*\)$")
 
 
-def split_measures(brain: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+def split_measures(
+    brain: pd.DataFrame, design: pd.DataFrame | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """Part regions from whole-brain summaries, and adjust volumes and areas for head size.
 
     Returns the regions, the summaries, and notes. Columns that FreeSurfer did not name come back
     as they are. Setting ``brain.attrs["adjust_head_size"]`` to False leaves sizes unadjusted.
+    Their slope on head size is taken with the covariates of ``design`` held fixed.
     """
-    names = [re.sub(r"[\W_]+", "_", str(name).lower()) for name in brain.columns]
+    names = [
+        re.sub(r"[\W_]+", "_", _FILE_NAME.sub("", str(name)).lower()) for name in brain.columns
+    ]
     head = _matches(names, _HEAD_SIZE)
     summary = head | _matches(names, _WHOLE_VOLUME, _WHOLE_AREA, _OTHER_SUMMARY)
     cortical = _matches(names, _CORTICAL)
@@ -50,7 +56,7 @@ def split_measures(brain: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, lis
     if head.any():
         sizes |= _matches(names, _ANY_SIZE) & ~summary
     if sizes.any() and brain.attrs.get("adjust_head_size", True):
-        notes.append(_adjust_sizes(values, sizes, head, brain.columns))
+        notes.append(_adjust_sizes(values, sizes, head, brain.columns, design))
 
     measures = pd.DataFrame(values, index=brain.index, columns=brain.columns)
     if summary.all():
@@ -66,7 +72,9 @@ def _matches(names: list[str], *patterns: str) -> Mask:
     return np.array([pattern.fullmatch(name) is not None for name in names], dtype=bool)
 
 
-def _adjust_sizes(values: Floats, sizes: Mask, head: Mask, columns: pd.Index) -> str:
+def _adjust_sizes(
+    values: Floats, sizes: Mask, head: Mask, columns: pd.Index, design: pd.DataFrame | None
+) -> str:
     """Take head size out of ``values`` in place, and say what was done."""
     usable = [c for c in np.flatnonzero(head) if pd.Series(values[:, c]).nunique() > 2]
     if not usable:
@@ -75,17 +83,22 @@ def _adjust_sizes(values: Floats, sizes: Mask, head: Mask, columns: pd.Index) ->
             "only if it is a covariate."
         )
     head_size = values[:, usable[0]]
+    known = np.isfinite(head_size)
+    terms = np.column_stack([np.ones(len(values)), *([] if design is None else [design])])
+    own_part = head_size - terms @ np.linalg.lstsq(terms[known], head_size[known])[0]
+    if np.nanstd(own_part) < 1e-3 * np.nanstd(head_size):
+        return "Head size is among the covariates, so every measure is adjusted for it."
     for column in np.flatnonzero(sizes):
-        values[:, column] = _at_mean_head_size(values[:, column], head_size)
+        values[:, column] = _at_mean_head_size(values[:, column], head_size, terms)
     return f"{sizes.sum():,} volumes and areas were adjusted for head size ({columns[usable[0]]})."
 
 
-def _at_mean_head_size(size: Floats, head_size: Floats) -> Floats:
+def _at_mean_head_size(size: Floats, head_size: Floats, terms: Floats) -> Floats:
     known = np.isfinite(size) & np.isfinite(head_size)
     ties = np.unique(size[known], return_counts=True)[1].max(initial=0)
     # A structure that is mostly 0 would turn into a copy of head size.
     if 2 * ties >= known.sum() or np.ptp(head_size[known]) == 0:
         return size
-    excess = head_size - head_size[known].mean()
-    slope = (excess[known] * size[known]).sum() / np.square(excess[known]).sum()
+    excess = (head_size - head_size[known].mean()) / head_size[known].std()
+    slope = np.linalg.lstsq(np.column_stack([excess, terms])[known], size[known])[0][0]
     return size - slope * excess

@@ -1,13 +1,18 @@
 """Read the files that a command's options name."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import pandas as pd
 
 from genlace.data import Genotypes
+from genlace.errors import InputError
+from genlace.io.genes import read_genes
 from genlace.io.genotypes import genotype_paths, read_genotypes
-from genlace.io.tables import read_table
+from genlace.io.lists import read_gene_list, read_snps
+from genlace.io.tables import read_table, table_path
+from genlace.prepare.builds import check_builds
+from genlace.prepare.selection import select_snps
 from genlace.workflows.settings.cohort import CohortFiles
 from genlace.workflows.settings.common import Covariates, Settings
 
@@ -25,15 +30,34 @@ class CohortInputs:
 
 
 def read_cohort_files(settings: CohortFiles) -> CohortInputs:
-    """Read a cohort, with its SNPs chosen."""
-    brain = read_table(settings.brain[0]) if settings.brain else None
+    """Read a cohort, with its SNPs chosen. Small files come first, so that their faults do."""
+    brain, covariates = _read_brain(settings), read_covariates(settings)
+    genes = read_genes(settings.genes) if settings.genes else None
+    snps = _read_snps(settings)
+    keep_genes = read_gene_list(settings.keep_genes) if settings.keep_genes else None
     genotypes = read_genotypes(settings.genotypes)
-    return CohortInputs(genotypes, brain, read_covariates(settings), None, None)
+    if settings.build:
+        genotypes.file_variants.attrs["build"] = settings.build
+    if genes is not None:
+        note = check_builds(genotypes.file_variants, genes)
+        genotypes = replace(genotypes, notes=(*genotypes.notes, note))
+    genotypes = select_snps(
+        genotypes,
+        snps=snps,
+        region=settings.region,
+        keep_genes=keep_genes,
+        genes=genes,
+        flank=settings.flank,
+    )
+    return CohortInputs(genotypes, brain, covariates, genes, _voxel_regions(brain))
 
 
 def read_covariates(settings: Covariates) -> pd.DataFrame | None:
     """Read the covariates table, if there is one."""
-    return read_table(settings.covariates) if settings.covariates else None
+    if not settings.covariates:
+        return None
+    labels = [name for name in (settings.site, settings.family) if name]
+    return read_table(settings.covariates, categories=labels, visit=settings.visit)
 
 
 def input_paths(settings: Settings) -> list[Path]:
@@ -41,12 +65,36 @@ def input_paths(settings: Settings) -> list[Path]:
     paths: list[Path] = []
     for item in fields(settings):
         value = getattr(settings, item.name)
-        if item.name == "genotypes" and value:
-            paths += genotype_paths(value)
-        else:
-            paths += [
-                p
-                for p in (value if isinstance(value, tuple) else [value])
-                if isinstance(p, Path) and p.is_file()
-            ]
-    return paths
+        values = value if isinstance(value, tuple) else (value,)
+        if item.name == "genotypes":
+            paths += genotype_paths(filter(None, values))
+        elif item.name == "brain":
+            paths += [table_path(path) for path in values if path and path.exists()]
+        elif item.name == "atlas" or isinstance(values[0] if values else None, Path):
+            paths += [Path(path) for path in values if path and Path(path).is_file()]
+    return list(dict.fromkeys(paths))
+
+
+def _read_brain(settings: CohortFiles) -> pd.DataFrame | None:
+    if not settings.brain:
+        return None
+    brain = read_table(settings.brain, visit=settings.visit)
+    brain.attrs["adjust_head_size"] = not settings.unadjusted_sizes
+    return brain
+
+
+def _read_snps(settings: CohortFiles) -> pd.DataFrame | None:
+    if settings.snps:
+        return read_snps(settings.snps, trait=settings.trait, p_value=settings.catalog_p)
+    if settings.trait is not None or settings.catalog_p is not None:
+        raise InputError(
+            "--trait and --catalog-p choose from a GWAS Catalog download. Add --snps FILE."
+        )
+    return None
+
+
+def _voxel_regions(brain: pd.DataFrame | None) -> pd.Series | None:
+    """``extract`` names a voxel REGION@NUMBER."""
+    if brain is None or brain.columns.empty or not brain.columns.str.contains(".@").all():
+        return None
+    return pd.Series(brain.columns.str.replace("@[^@]*$", "", regex=True), index=brain.columns)

@@ -1,6 +1,9 @@
 """What every genotype format gives when it is opened."""
 
 import importlib
+import os
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -11,6 +14,7 @@ import pandas as pd
 
 from genlace.data import VARIANT_COLUMNS, GenotypeSource
 from genlace.errors import InputError
+from genlace.numerics.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,24 @@ class Fileset:
     variants: pd.DataFrame
     family_ids: pd.Index | None = None
     notes: tuple[str, ...] = ()
+    build: str | None = None
+    """The genome build, if a header declares it."""
+
+
+class PerThread:
+    """Keeps a reader open for each thread. Pickled or forked copies open their own."""
+
+    def __init__(self) -> None:
+        self._local = threading.local()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return PerThread, ()
+
+    def get(self, open_reader: Callable[[], Any]) -> Any:
+        """This thread's reader."""
+        if getattr(self._local, "process", None) != os.getpid():
+            self._local.reader, self._local.process = open_reader(), os.getpid()
+        return self._local.reader
 
 
 def variant_table(
@@ -29,7 +51,37 @@ def variant_table(
 ) -> pd.DataFrame:
     """Variants as the file spells them, with 0 for a position that it marks as unknown."""
     columns = (pd.array(ids, dtype="str"), chromosomes, np.maximum(positions, 0), counted, other)
-    return pd.DataFrame(dict(zip(VARIANT_COLUMNS, columns, strict=True)))
+    table = pd.DataFrame(dict(zip(VARIANT_COLUMNS, columns, strict=True)))
+    return table.astype({name: "int64" if name == "position" else "str" for name in table})
+
+
+def join_variants(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Tables of variants end to end, of which there may be none."""
+    return pd.concat(tables or [variant_table([])], ignore_index=True)
+
+
+def split_alleles(sites: pd.DataFrame) -> tuple[pd.DataFrame, Ints, Ints]:
+    """One row for each comma-separated counted allele, with its site and its number there.
+
+    >>> _, site, allele = split_alleles(variant_table(["a", "b"], counted=["G,T", "C"]))
+    >>> site.tolist(), allele.tolist()
+    ([0, 0, 1], [1, 2, 1])
+    """
+    several = sites["counted_allele"].str.contains(",", regex=False).to_numpy()
+    if not several.any():
+        return sites, np.arange(len(sites)), np.ones(len(sites), np.int16)
+    listed, counts = sites["counted_allele"][several].str.split(","), np.ones(len(sites), int)
+    counts[several] = listed.str.len()
+    site = np.repeat(np.arange(len(sites)), counts)
+    variants = sites.iloc[site].reset_index(drop=True)
+    variants.loc[several[site], "counted_allele"] = listed.explode().to_numpy()
+    return variants, site, (np.arange(site.size) - np.searchsorted(site, site) + 1).astype(np.int16)
+
+
+def keep_subjects(by_variant: Floats, rows: Ints) -> Floats:
+    """These subjects of a variants x subjects array, as `GenotypeSource.read` returns them."""
+    everyone = np.array_equal(rows, np.arange(by_variant.shape[1]))
+    return (by_variant if everyone else by_variant.take(rows, axis=1)).T
 
 
 def import_extra(module: str, extra: str, path: Path) -> ModuleType:

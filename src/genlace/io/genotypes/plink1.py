@@ -4,14 +4,14 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import bed_reader
 import numpy as np
 import pandas as pd
-from bed_reader import create_bed, open_bed
 
-from genlace.data import Genotypes
+from genlace.data import Genotypes, limits
 from genlace.errors import InputError
-from genlace.io.genotypes.fileset import Fileset, variant_table
-from genlace.io.text import read_rows, reading, require_file
+from genlace.io.genotypes.fileset import Fileset, join_variants, variant_table
+from genlace.io.text import BLANKS, read_rows, reading, require_file, split_rows, stream_text
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import spans
 
@@ -27,7 +27,9 @@ class _Bed:
 
     def read(self, rows: Ints, columns: Ints) -> Floats:
         with reading(self.path, "a PLINK .bed", ValueError):
-            bed = open_bed(self.path, self.subjects, self.variants, skip_format_check=True)
+            bed = bed_reader.open_bed(
+                self.path, self.subjects, self.variants, skip_format_check=True
+            )
             return np.asarray(bed.read((rows, columns), num_threads=1))
 
 
@@ -36,16 +38,21 @@ def sidecars(path: Path) -> list[Path]:
     return [path.with_suffix(".bim"), path.with_suffix(".fam")]
 
 
-def open_fileset(path: Path) -> Fileset:
+def require_sidecars(path: Path, beside: list[Path]) -> list[Path]:
+    """Refuse a fileset that lacks one of its parts."""
+    for sidecar in beside:
+        require_file(sidecar, f"PLINK writes it with {path.name}: keep them in one folder.")
+    return beside
+
+
+def open_bed(path: Path) -> Fileset:
     """Open a .bed, which counts the allele in the fifth column of its .bim."""
-    bim, fam = sidecars(path)
     with reading(path, "a PLINK .bed"), path.open("rb") as file:
         if file.read(len(_MAGIC)) != _MAGIC:
             raise InputError(
                 f"{path}: it does not start as a PLINK .bed does. Write it with plink --make-bed."
             )
-    for sidecar in (bim, fam):
-        require_file(sidecar, f"PLINK writes it with {path.name}: keep them in one folder.")
+    bim, fam = require_sidecars(path, sidecars(path))
     people, variants = read_rows(fam), read_bim(bim)
     people.require_width(2, "a .fam file")
     source = _Bed(path.resolve(), len(people), len(variants))
@@ -55,10 +62,14 @@ def open_fileset(path: Path) -> Fileset:
 
 def read_bim(path: Path) -> pd.DataFrame:
     """The variants of a .bim."""
-    rows = read_rows(path)
-    rows.require_width(6, "a .bim file")
-    positions = rows.integers(3, "position")
-    return variant_table(rows.column(1), rows.column(0), positions, rows.column(4), rows.column(5))
+    tables = []
+    for first_line, text in stream_text(path):
+        rows = split_rows(path.name, text, BLANKS, first_line=first_line)
+        rows.require_width(6, "a .bim file")
+        located = rows.column(1), rows.column(0), rows.integers(3, "position")
+        tables.append(variant_table(*located, rows.column(4), rows.column(5)))
+        limits.VARIANTS.check(first_line, path.name)
+    return join_variants(tables)
 
 
 def write_plink(genotypes: Genotypes, prefix: str | os.PathLike[str]) -> None:
@@ -75,7 +86,9 @@ def write_plink(genotypes: Genotypes, prefix: str | os.PathLike[str]) -> None:
         "allele_2": variants["other_allele"].replace("", "0"),
     }
     columns = {name: values.tolist() for name, values in properties.items()}
-    with create_bed(f"{prefix}.bed", *genotypes.shape, properties=columns, num_threads=1) as bed:
+    with bed_reader.create_bed(
+        f"{prefix}.bed", *genotypes.shape, properties=columns, num_threads=1
+    ) as bed:
         for block in spans(len(variants), 1 + 2**22 // len(subjects)):
             for calls in genotypes.read(block).T:
                 bed.write(calls)

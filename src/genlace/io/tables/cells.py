@@ -7,10 +7,20 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from genlace.data import limits
 from genlace.errors import InputError
-from genlace.io.text import BLANKS, Rows, format_suffix, read_text, reading, split_quoted_rows
+from genlace.io.text import (
+    BLANKS,
+    Rows,
+    format_suffix,
+    read_text,
+    reading,
+    split_quoted_rows,
+    split_rows,
+)
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -21,11 +31,18 @@ _SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 1 << 20
 
 
-def read_cells(path: Path) -> tuple[Rows, str | None]:
-    """A table's rows, and the delimiter that parted them unless it is a workbook."""
+def read_cells(path: Path, *, unquoted_if: str | None = None) -> tuple[Rows, str | None]:
+    """A table's rows, and the delimiter that parted them if it is text.
+
+    ``unquoted_if`` names a column of a tab-separated format in which quotes mean nothing.
+    """
     if format_suffix(path) in WORKBOOKS:
         return _read_workbook(path), None
+    if format_suffix(path) == ".parquet":
+        return _read_parquet(path), None
     text = read_text(path)
+    if unquoted_if and unquoted_if in text[: text.find("\n")].split("\t"):
+        return split_rows(path.name, text, "\t"), "\t"
     delimiter = _find_delimiter(text)
     return split_quoted_rows(path.name, text, delimiter, comment=_COMMENT), delimiter
 
@@ -42,6 +59,25 @@ def _find_delimiter(text: str) -> str:
         return max(widths.values(), default=0) if uncut <= widths.total() else 0
 
     return max(_DELIMITERS, key=agreement)
+
+
+def _read_parquet(path: Path) -> Rows:
+    with reading(path, "Parquet", pa.ArrowException):
+        table = pd.read_parquet(path)
+        table = table.reset_index(drop=isinstance(table.index, pd.RangeIndex))
+        columns = [
+            pa.chunked_array(
+                [[str(name)], pa.array(values).cast(pa.large_string())], pa.large_string()
+            )
+            for name, values in table.items()
+        ]
+    cells = pa.chunked_array(
+        [part for column in columns for part in column.chunks], pa.large_string()
+    )
+    height, width = len(table) + 1, len(columns)
+    by_row = cells.take(np.arange(height * width).reshape(width, height).T.ravel()).fill_null("")
+    lines = np.arange(height)
+    return Rows(path.name, by_row.combine_chunks(), lines * width, np.full(height, width), lines)
 
 
 def _read_workbook(path: Path) -> Rows:

@@ -1,5 +1,7 @@
 """Find the table among a file's rows: its header, its body and its columns."""
 
+import re
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -66,7 +68,17 @@ def _find_top(rows: Rows, counts: Ints, header: bool | None) -> tuple[int, bool]
     distance = np.where(2 * named > usual, np.abs(named - usual), np.inf)
     if header is not False and np.isfinite(distance).any():
         return int(distance.argmin()), True
-    return first_data if data.size else int(full.argmax()), header is True
+    top = first_data if data.size else int(full.argmax())
+    return top, header is True and not _is_subject(opening[top:])
+
+
+def _is_subject(rows: Rows) -> bool:
+    """Whether the first row is data, though regions that are numbered make names of numbers too."""
+    first, *values = rows.row(0)[:_OPENING_COLUMNS]
+    shapes = rows.column(0).str.replace(r"\d+", "0", regex=True)
+    like_the_ids = re.search(r"\d", first) is not None and shapes[0] in shapes[1:].array
+    fractions = sum(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", value) is not None for value in values)
+    return like_the_ids or (fractions > 0 and not re.search(r"(?i)^$|id|sub|participant", first))
 
 
 def _find_bottom(rows: Rows, counts: Ints, top: int) -> int:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import spans
 
 _BLOCK_CELLS = 1 << 18
+_PUNCTUATION = r"[ -/:-@\[-`{-~]+"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,10 @@ class Sheet:
     def select(self, rows: slice | Ints | Mask) -> Self:
         """Keep these rows."""
         return replace(self, rows=self.rows[rows])
+
+    def rename(self, columns: list[str]) -> Self:
+        """Give the columns these names."""
+        return replace(self, columns=columns)
 
     def place(self, row: int, column: str) -> str:
         """The file, line and column of a cell, for a message."""
@@ -98,7 +103,10 @@ class Sheet:
         numeric = (counts >= texts) & np.array([name not in categories for name in columns], bool)
         self._refuse(parsed, numeric, columns)
         frame = pd.DataFrame(parsed.values, columns=columns, copy=False)
-        return frame.assign(**{name: self.labels(name) for name in frame.columns[~numeric]})
+        if numeric.all():
+            return frame
+        words = pd.DataFrame({name: self.labels(name) for name in frame.columns[~numeric]})
+        return pd.concat([frame.loc[:, numeric], words], axis=1)[list(columns)]
 
     @cached_property
     def _place_of(self) -> dict[str, int]:
@@ -133,9 +141,16 @@ class Sheet:
 def read_sheet(path: str | os.PathLike[str], *, header: bool | None = True) -> Sheet:
     """Read a delimited file, compressed or not, or a workbook.
 
-    With ``header=None`` the table has a header if its first row holds no number.
+    With ``header=None`` the table has a header if its first row holds no number. With True it has
+    one unless that row is plainly a subject's.
     """
-    rows, delimiter = read_cells(Path(path))
+    return sheet_from_rows(*read_cells(Path(path)), header=header)
+
+
+def sheet_from_rows(
+    rows: Rows, delimiter: str | None = None, *, header: bool | None = True
+) -> Sheet:
+    """Find the table in a file's rows."""
     names, body, places = find_table(rows, header=header, row_names=delimiter not in (",", None))
     if not len(body):
         raise InputError(f"{rows.source}: it has a header but no rows. Export it again.")
@@ -147,17 +162,16 @@ def read_sheet(path: str | os.PathLike[str], *, header: bool | None = True) -> S
     return Sheet(columns, names is not None, body, places, expect_commas=delimiter == ";")
 
 
-def find_column(columns: Iterable[str], *names: str) -> str | None:
+def find_column(columns: Sequence[str], *names: str) -> str | None:
     """The column with the first of these names, whatever its case and punctuation.
 
     >>> find_column(["Participant ID", "Age"], "subject", "participant_id")
     'Participant ID'
     """
-    exact = list(columns)
-    loose = {_plain(column): column for column in reversed(exact)}
-    found = (name if name in exact else loose.get(_plain(name)) for name in names)
-    return next((column for column in found if column is not None), None)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
+    exact = pd.Index(columns, dtype="str")
+    plain = exact.str.lower().str.replace(_PUNCTUATION, "", regex=True)
+    for name in names:
+        for found in (exact == name, plain == re.sub(_PUNCTUATION, "", name.lower())):
+            if found.any():
+                return str(exact[found.argmax()])
+    return None

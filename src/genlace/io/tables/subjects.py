@@ -1,19 +1,135 @@
 """Tables with one row for each subject."""
 
 import os
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from genlace.io.tables.sheet import read_sheet
+from genlace.data import limits
+from genlace.errors import InputError
+from genlace.io.tables.codes import blank_missing_codes
+from genlace.io.tables.freesurfer import tidy_freesurfer
+from genlace.io.tables.joining import join_tables
+from genlace.io.tables.sheet import Sheet, find_column, read_sheet
+from genlace.io.tables.visits import choose_visit, refuse_repeats
+from genlace.io.text import as_paths, format_suffix
+
+_ID_NAMES = (
+    *("IID", "participant_id", "subject_id", "subject", "participant", "src_subject_id", "eid"),
+    *("subjectkey", "subj_id", "sub_id", "subj", "sample_id", "patient_id", "PTID", "ID"),
+)
+_PLINK_SUFFIXES = (".phe", ".phen", ".pheno", ".cov", ".covar", ".qcovar", ".eigenvec")
+_EXTRACTED = ("voxels.tsv", "regions.tsv")
 
 
-def read_table(path: str | os.PathLike[str], *, categories: Collection[str] = ()) -> pd.DataFrame:
-    """Read a subjects x variables table, indexed by subject ID as text."""
-    sheet = read_sheet(path)
-    key = sheet.find("IID") or sheet.columns[0]
-    columns = [name for name in sheet.columns if name not in (key, sheet.find("FID"))]
-    table = sheet.to_frame(columns, categories=categories).set_axis(pd.Index(sheet.text(key)))
-    table.attrs = {"source": Path(path).name, "notes": []}
+def read_table(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    *,
+    categories: Collection[str] = (),
+    visit: str | None = None,
+) -> pd.DataFrame:
+    """Read a subjects x variables table, or join several by subject.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        Delimited text (compressed or not), a workbook, Parquet, or a folder that ``extract`` wrote.
+    categories : collection of str
+        Columns to keep as text even if they hold numbers.
+    visit : str, optional
+        The visit to keep where subjects have several: ``"COLUMN=VALUE"``, or just the value.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by subject ID as text. Numbers are floats, words stay text, and missing is NaN.
+        ``attrs["notes"]`` says what was decided on the way.
+    """
+    files = dict.fromkeys(map(table_path, as_paths(paths)))
+    return join_tables([_read_one(path, categories, visit) for path in files])
+
+
+def table_path(path: Path) -> Path:
+    """``path``, or the table in it if it is a folder that ``extract`` wrote."""
+    if not path.is_dir():
+        return path
+    for name in _EXTRACTED:
+        if (path / name).is_file():
+            return path / name
+    if (path / "timeseries").is_dir():
+        raise InputError(f"{path}: it holds time series. Give it to genlace connectivity.")
+    raise InputError(f"{path}: it is a folder without {' or '.join(_EXTRACTED)}. Give a table.")
+
+
+def _read_one(path: Path, categories: Collection[str], visit: str | None) -> pd.DataFrame:
+    sheet, notes = _with_header(read_sheet(path), path)
+    key, passed_over = _id_column(sheet)
+    sheet, visit_column, visit_notes = choose_visit(sheet, key, visit)
+    limits.SUBJECTS.check(len(sheet), sheet.source)
+    is_plink = sheet.find("IID") == key
+    family = sheet.find("FID") if is_plink else None
+    ids = _subject_ids(sheet, key, family)
+
+    named = {column for name in categories if (column := sheet.find(name))}
+    pedigree = {family, sheet.find("SID"), sheet.find("PAT"), sheet.find("MAT")} if is_plink else ()
+    skipped = {*passed_over, *pedigree, visit_column}.difference(named) | {key}
+    if listed := ", ".join(name for name in passed_over if name and name not in named):
+        notes.append(f"In {sheet.source} the subject ID is {key}, and {listed} was left out.")
+    columns = [name for name in sheet.columns if name not in skipped]
+    table = sheet.to_frame(columns, categories=named).set_axis(ids)
+    if "" in table:
+        raise InputError(f"{sheet.source}: a column with values has no name. Name it or remove it.")
+    table, code_notes = blank_missing_codes(tidy_freesurfer(table, key), sheet.source, is_plink)
+    table.attrs = {"source": path.name, "notes": [*notes, *visit_notes, *code_notes]}
     return table
+
+
+def _with_header(sheet: Sheet, path: Path) -> tuple[Sheet, list[str]]:
+    """PLINK and GCTA allow FID, IID and values with no header. Other tables need one."""
+    if sheet.has_header:
+        return sheet, []
+    if len(sheet.columns) > 2:
+        families, ids = map(sheet.text, sheet.columns[:2])
+        if format_suffix(path) in _PLINK_SUFFIXES or (families.eq(ids) | families.eq("0")).all():
+            stem = re.sub(r"\..*", "", path.name)
+            names = [f"{stem}_{number}" for number in range(1, len(sheet.columns) - 1)]
+            note = f"{sheet.source} has no header, and was read as FID, IID and then values."
+            return sheet.rename(["FID", "IID", *names]), [note]
+    raise InputError(
+        f"{sheet.rows.place(0)}: the table starts with values, not names. "
+        "Add a header row that names the ID column and every other."
+    )
+
+
+def _id_column(sheet: Sheet) -> tuple[str, list[str]]:
+    """The column of subject IDs, and the others that number the rows or name the subjects."""
+    first, *rest = sheet.columns
+    known = [column for name in _ID_NAMES if (column := find_column(sheet.columns[:30], name))]
+    known = list(dict.fromkeys(known))
+    counts_rows = find_column([first], "", "X", "Unnamed: 0", "index", "row", "no") is not None
+    if counts_rows and rest and sheet.text(first).str.fullmatch(r"0|[1-9]\d*").all():
+        if known:
+            return known[0], [first, *known[1:]]
+        second = sheet.text(rest[0])
+        if second.is_unique and second.str.contains(r"^0\d|[^-+.,\deE]").mean() > 0.5:
+            return rest[0], [first]
+    key = first if not known or (first in known and known[0] != sheet.find("IID")) else known[0]
+    return key, [column for column in known if column != key]
+
+
+def _subject_ids(sheet: Sheet, key: str, family: str | None) -> pd.Index:
+    ids = sheet.text(key)
+    for row in np.flatnonzero(ids == "")[:1]:
+        raise InputError(f"{sheet.place(row, key)}: the subject ID is empty. Fill it in.")
+    for row in np.flatnonzero(ids.str.fullmatch(r"\d[.,]\d+E\+\d+"))[:1]:
+        raise InputError(
+            f"{sheet.place(row, key)}: a spreadsheet has rounded the subject ID to {ids[row]}. "
+            "Export the table again with that column as text."
+        )
+    if family and not ids.is_unique and (joined := sheet.text(family) + "_" + ids).is_unique:
+        ids = joined
+    refuse_repeats(sheet, ids, key)
+    return pd.Index(ids, name=key or None)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from genlace.workflows.settings.common import Covariates, Genes, option
 
@@ -19,17 +20,39 @@ class CohortFiles(Covariates, Genes):
         metavar="FILE",
         panel="Input",
     )
+    unadjusted_sizes: bool = option(
+        "Do not adjust volumes and areas for head size.", False, panel="Input"
+    )
     snps: Path | None = option(
         "Keep these SNPs: a list of IDs, or a GWAS Catalog download.",
         None,
         metavar="FILE",
         panel="SNPs",
     )
+    trait: str | None = option(
+        "From a GWAS Catalog download, keep the traits that hold this text.",
+        None,
+        metavar="TEXT",
+        panel="SNPs",
+    )
+    catalog_p: float | None = option(
+        "From a GWAS Catalog download, keep p-values up to this.",
+        None,
+        metavar="P",
+        panel="SNPs",
+        low=1e-300,
+        high=1,
+    )
     region: tuple[str, ...] = option(
         "Keep the SNPs in this region. Repeatable.", (), metavar="CHR:FROM-TO", panel="SNPs"
     )
     keep_genes: Path | None = option(
         "Keep the SNPs in the genes of this list.", None, metavar="FILE", panel="SNPs"
+    )
+    build: Literal["GRCh37", "GRCh38", "GRCm38", "GRCm39"] | None = option(
+        "Genome build of the genotypes. The default tells it from the file where it can.",
+        None,
+        panel="SNPs",
     )
     pcs: int | None = option(
         "Ancestry components to adjust for. The default chooses from the data.",

@@ -1,0 +1,176 @@
+"""VCF and BCF. Each ALT allele is a column; DS is used where a record has it, and else GT."""
+
+import itertools
+import struct
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genlace.data import limits
+from genlace.data.annotation import declared_build
+from genlace.errors import InputError
+from genlace.io.genotypes.fileset import (
+    Fileset,
+    import_extra,
+    join_variants,
+    split_alleles,
+    variant_table,
+)
+from genlace.io.genotypes.records import Records
+from genlace.io.genotypes.seekable import Seekable
+from genlace.io.text import split_rows
+from genlace.numerics.types import Floats, Ints
+
+_BATCH = 50_000
+_SITE_FIELDS = 9
+_PASSING = ("PASS", ".", "GENOTYPED", "PASS;GENOTYPED", "PASS;GENOTYPED_ONLY")
+_DOSAGE_OF_TYPE = np.array([0, 1, 2, np.nan], np.float32)
+_NO_CALL, _NO_COPY = -1, -2
+# Fields that a header does not declare are kept as text, which is quick and cannot fail.
+_BARE_HEADER = (
+    b"##fileformat=VCFv4.2\n"
+    b'##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
+    b'##FORMAT=<ID=DS,Number=.,Type=Float,Description="">\n'
+    b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
+)
+
+
+def open_vcf(path: Path) -> Fileset:
+    """Open a VCF, with one pass that reads the sites and no calls."""
+    import_extra("cyvcf2", "vcf", path)
+    file = Seekable.from_path(path, "a VCF")
+    lines, opening = file.lines(), []
+    for line in lines:
+        opening.append(line)
+        if line.strip() and not line.removeprefix(b"\xef\xbb\xbf").startswith(b"##"):
+            break
+    header = b"".join(opening).decode(errors="replace")
+    subjects = _subjects(path, header)
+    edges, tables, number = array("q", [sum(map(len, opening))]), [], len(opening) + 1
+    while heads := list(
+        _site_fields(itertools.islice(lines, _BATCH), edges, subjects, path, number)
+    ):
+        rows = split_rows(
+            path.name, b"\n".join(heads).decode(errors="replace"), "\t", first_line=number
+        )
+        columns = [rows.column(2), rows.column(0), rows.integers(1, "position")]
+        table = variant_table(*columns, rows.column(4), rows.column(3))
+        tables.append(table.assign(filter=rows.column(6)))
+        number += len(heads)
+        limits.VARIANTS.check(len(edges) - 1, path.name)
+    bare = _BARE_HEADER + b"\t".join(b"%d" % place for place in range(len(subjects))) + b"\n"
+    return _assemble(file, header, bare, np.array(edges), tables)
+
+
+def open_bcf(path: Path) -> Fileset:
+    """Open a BCF."""
+    cyvcf2 = import_extra("cyvcf2", "vcf", path)
+    file = Seekable.from_path(path, "a BCF")
+    header, edges = _find_bcf_records(file)
+    tables = []
+    cyvcf2.cyvcf2.set_htslib_log_level(0)
+    with file.reading(Exception), cyvcf2.VCF(str(file.path), lazy=True, samples=[]) as reader:
+        sites = (
+            (v.ID or ".", v.CHROM, v.POS, ",".join(v.ALT), v.REF, v.FILTER or ".") for v in reader
+        )
+        for batch in itertools.batched(sites, _BATCH, strict=False):
+            *columns, filters = map(list, zip(*batch, strict=True))
+            tables.append(variant_table(*columns).assign(filter=filters))
+    return _assemble(file, header[9:].decode(errors="replace").rstrip("\0"), header, edges, tables)
+
+
+def _subjects(path: Path, header: str) -> pd.Index:
+    names = header.rstrip().rpartition("\n")[2].split("\t")
+    if names[0] != "#CHROM":
+        raise InputError(
+            f"{path}: it has no #CHROM line with tabs, as a VCF must. Export it again."
+        )
+    if len(names) <= _SITE_FIELDS:
+        raise InputError(f"{path}: it lists sites but no subjects. Give a file with genotypes.")
+    return pd.Index(names[_SITE_FIELDS:], dtype="str")
+
+
+def _site_fields(
+    lines: Iterator[bytes], edges: array[int], subjects: pd.Index, path: Path, first: int
+) -> Iterator[bytes]:
+    """Each line up to its INFO field. Where it ends is added to ``edges``."""
+    expected = _SITE_FIELDS + len(subjects)
+    for number, line in enumerate(lines, first):
+        if line.isspace():
+            yield b""
+            continue
+        if (fields := line.count(b"\t") + 1 - line.endswith((b"\t\n", b"\t\r\n"))) != expected:
+            raise InputError(
+                f"{path.name}, line {number}: it has {fields:,} fields, but the header has "
+                f"{expected:,}. The file may be cut short: copy or export it again."
+            )
+        edges.append(edges[-1] + len(line))
+        yield line[: len(line) - len(line.split(b"\t", 7)[7])]
+
+
+def _find_bcf_records(file: Seekable) -> tuple[bytes, Ints]:
+    """The header, and the records' edges. Each starts with the sizes of its two parts."""
+    with file.reading(struct.error), file.open() as stream:
+        header = stream.read(9)
+        if not header.startswith(b"BCF\2"):
+            raise InputError(f"{file.path}: it is not BCF. Write it with bcftools view -Ob.")
+        header += stream.read(struct.unpack("<I", header[5:])[0])
+        edges = array("q", [len(header)])
+        while sizes := stream.read(8):
+            size = sum(struct.unpack("<II", sizes))
+            limits.LINE_BYTES.check(size, file.path.name)
+            if len(stream.read(size)) < size:
+                raise EOFError("its last record is incomplete")
+            edges.append(edges[-1] + 8 + size)
+    return header, np.array(edges)
+
+
+def _assemble(
+    file: Seekable, text: str, header: bytes, edges: Ints, tables: list[pd.DataFrame]
+) -> Fileset:
+    subjects, sites, notes = _subjects(file.path, text), join_variants(tables), []
+    if tables and (failed := (~sites.pop("filter").isin(_PASSING)).sum()):
+        notes.append(f"{failed:,} sites that did not pass FILTER in {file.path.name} were kept.")
+    variants, site, allele = split_alleles(sites)
+    source = Records(file, header, edges, site, allele, len(subjects), _parse, _count)
+    return Fileset(source, subjects, variants, notes=tuple(notes), build=declared_build(text))
+
+
+def _parse(path: Path) -> Iterator[Any]:
+    cyvcf2 = import_extra("cyvcf2", "vcf", path)
+    cyvcf2.cyvcf2.set_htslib_log_level(0)
+    with cyvcf2.VCF(str(path), gts012=True, strict_gt=True) as reader:
+        yield from reader
+
+
+def _count(record: Any, allele: int) -> Floats:
+    fields = record.FORMAT
+    dosages = record.format("DS") if "DS" in fields else None
+    if dosages is None or dosages.shape[1] != max(len(record.ALT), 1):
+        if "GT" not in fields:
+            raise ValueError("it has neither GT nor one DS for each ALT")
+        return _count_calls(record, allele)
+    dosages = dosages[:, allele - 1]
+    if "GT" not in fields:
+        return dosages
+    # A haploid dosage runs from 0 to 1. Only a named chromosome or PLINK's 23 and up can hold one.
+    if not (number := record.CHROM.removeprefix("chr")).isdigit() or int(number) > 22:
+        dosages = dosages * 2 / (record.genotype.array()[:, :-1] != _NO_COPY).sum(axis=1)
+    # PLINK 2 leaves out a dosage that equals the call.
+    gaps = np.isnan(dosages)
+    return np.where(gaps, _count_calls(record, allele), dosages) if gaps.any() else dosages
+
+
+def _count_calls(record: Any, allele: int) -> Floats:
+    """Twice the allele's share of each call, so that a haploid carrier counts 2."""
+    if len(record.ALT) <= 1 and record.ploidy == 2:
+        return _DOSAGE_OF_TYPE.take(record.gt_types)
+    calls = record.genotype.array()[:, :-1]
+    copies = np.maximum((calls != _NO_COPY).sum(axis=1), 1)
+    return np.where(
+        (calls == _NO_CALL).any(axis=1), np.nan, 2 * (calls == allele).sum(axis=1) / copies
+    )
