@@ -12,6 +12,7 @@ _KINDS = {
     "snp": "SNPs",
     "score": "Polygenic scores",
     "measure": "Brain measures",
+    "brain": "Regions",
     "summary": "Whole-brain summaries",
     "covariate": "Covariates",
 }

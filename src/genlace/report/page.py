@@ -4,6 +4,7 @@ import base64
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import jinja2
@@ -11,7 +12,6 @@ import jinja2
 from genlace.plot.files import write_figure
 from genlace.report.blocks import Account, Block, Fold, Picture, Scene, Section
 from genlace.report.inputs import inputs_section, methods_section, record_section
-from genlace.report.tables import table
 from genlace.results import Result
 
 
@@ -42,12 +42,8 @@ def write_report(result: Result, folder: Path) -> Path:
 
 
 def _account(result: Result) -> Account:
-    shown = [
-        table(name, frame, file=f"{name}.tsv", most=200)
-        for name, frame in result.tables.items()
-        if name not in ("subjects", "features", "tests")
-    ]
-    return Account(result.kind.capitalize(), sections=[Section("Tables", shown)])
+    account: Account = import_module(f"genlace.report.kinds.{result.kind}").account(result)
+    return account
 
 
 def _filled(sections: Iterable[Section]) -> Iterator[Section]:

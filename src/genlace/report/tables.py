@@ -23,10 +23,12 @@ def table(
     titles: Mapping[str, str] | None = None,
     links: Mapping[str, str] | None = None,
     most: int = MOST_ROWS,
+    total: int | None = None,
 ) -> Table | None:
     """Show those of ``columns`` that ``frame`` has anything in. An empty frame gives no table.
 
     ``titles`` renames columns, and ``links`` names the column that holds another's web address.
+    ``total`` is the number of rows, if the caller has cut ``frame`` already.
     """
     shown = frame.head(most)
     names = [name for name in columns or frame.columns if name in shown and _filled(shown[name])]
@@ -35,9 +37,10 @@ def table(
     cells: dict[str, Sequence[str | Link]] = {name: _cells(shown[name]) for name in names}
     for name, addresses in (links or {}).items():
         if addresses in shown:
-            cells[name] = list(map(_linked, shown[name], shown[addresses]))
+            cells[name] = list(map(_linked, shown[name], shown[addresses], strict=True))
     headers = [_header(shown[name], titles or {}) for name in names]
-    return Table(title, reading, headers, list(zip(*cells.values(), strict=True)), len(frame), file)
+    rows = list(zip(*cells.values(), strict=True))
+    return Table(title, reading, headers, rows, total or len(frame), file)
 
 
 def _filled(column: pd.Series) -> bool:

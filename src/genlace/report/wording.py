@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+from genlace.report.blocks import Fact
+from genlace.results import Result
+
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -34,6 +37,15 @@ def counted(number: int, singular: str, plural: str | None = None) -> str:
     ('1 link', '1,200 loci')
     """
     return f"{number:,} {noun(number, singular, plural)}"
+
+
+def fact(number: int, singular: str, plural: str | None = None, after: str = "") -> Fact:
+    return Fact(f"{number:,}", noun(number, singular, plural) + after)
+
+
+def software(result: Result) -> str:
+    """genlace, with the version that made the result."""
+    return f"genlace {result.run.get('versions', {}).get('genlace', '')}".strip()
 
 
 def listed(names: Iterable[str]) -> str:

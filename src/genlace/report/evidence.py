@@ -1,0 +1,92 @@
+"""What the pages of a graph and of a scan share: links by genotype, and calibration."""
+
+from functools import partial
+
+import pandas as pd
+
+from genlace.interpret.features import describe
+from genlace.plot.effects import genotype_effect
+from genlace.report.blocks import Caution, Picture
+from genlace.report.panels import grid, rows_of
+from genlace.report.wording import listed, sentences
+from genlace.results import Result
+
+QQ_READING = (
+    "Tests without an effect follow the diagonal, mostly within the grey band. Real links rise "
+    "above it at the right end only. A rise along the whole line points to confounding."
+)
+
+_MOST_LINKS_DRAWN = 8
+_LINKS_ACROSS = 4
+_INFLATED = 1.1
+_DEFLATED = 0.9
+# Below this many SNPs, the median of the tests is too noisy to warn about.
+_SNPS_TO_JUDGE = 100
+
+
+def genotype_picture(result: Result) -> Picture | None:
+    groups = result.tables.get("genotype_means", ())
+    if not len(groups):
+        return None
+    links = groups[["snp", "measure"]].drop_duplicates().head(_MOST_LINKS_DRAWN)
+    panels = [
+        partial(genotype_effect, result, snp=snp, measure=measure)
+        for snp, measure in links.itertuples(index=False)
+    ]
+    columns = 3 if len(panels) in (1, 2, 3, 5, 6) else _LINKS_ACROSS
+    return Picture(
+        "genotype_effects",
+        "The strongest links, by genotype",
+        "The mean of the adjusted measure, in standard deviations, with its 95% interval. Copies "
+        "of the counted allele rise from left to right. A genotype with fewer than five subjects "
+        "is left out. Links that are picked for their strength look stronger here than they will "
+        "in another cohort.",
+        grid(panels, columns),
+        1.75 * rows_of(len(panels), columns),
+    )
+
+
+def explain_inflation(factor: float) -> str:
+    if factor > _INFLATED:
+        verdict = (
+            "The tests are stronger than chance throughout. Many small true effects do that, and "
+            "so do ancestry, relatives or sites that were not adjusted for."
+        )
+    elif factor < _DEFLATED:
+        verdict = "The tests are cautious, which costs power and adds no false links."
+    else:
+        verdict = "So there is no sign of confounding by ancestry, relatives or sites."
+    return (
+        f"The genomic inflation factor is {factor:.2f}. It is the median test statistic over the "
+        f"median that chance gives, and should be near 1. {verdict}"
+    )
+
+
+def inflation_caution(factor: float | None, n_snps: int) -> Caution | None:
+    if factor is None or factor <= _INFLATED or n_snps < _SNPS_TO_JUDGE:
+        return None
+    return Caution(
+        f"The inflation factor is {factor:.2f}.",
+        "Unless the measures are highly heritable or the SNPs were chosen for them, check that "
+        "sites, families and ancestry are adjusted for before trusting the weaker links.",
+    )
+
+
+def with_annotation(result: Result, links: pd.DataFrame, snp: str, measure: str) -> pd.DataFrame:
+    """``links`` with the ``gene`` of each SNP, and the network and anatomy of each measure."""
+    links = links.reset_index(drop=True)
+    about = describe(result, links[snp], "snp", ["genes", "nearest_gene"])
+    near = about["nearest_gene"].where(about["nearest_gene"] == "", "near " + about["nearest_gene"])
+    genes = about["genes"].where(about["genes"] != "", near)
+    regions = describe(result, links[measure], "measure", ["network", "anatomy"])
+    return links.assign(genes=genes, **regions)
+
+
+def adjustment_methods(result: Result) -> str:
+    adjusted_for = result.headline.get("adjusted_for")
+    return sentences(
+        f"We adjusted for {listed(adjusted_for)}." if adjusted_for else "No covariates were used.",
+        result.headline.get("mixed_model")
+        and "Relatives were allowed for by a linear mixed model, whose kinship left out the "
+        "chromosome of the tested SNP.",
+    )

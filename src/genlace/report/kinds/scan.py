@@ -1,0 +1,154 @@
+"""The page of a genome-wide scan."""
+
+from genlace.plot.genome import manhattan, qq
+from genlace.report.biology import enrichment_methods, enrichment_section
+from genlace.report.blocks import Account, Fact, Fold, Picture, Section, Text
+from genlace.report.evidence import (
+    QQ_READING,
+    adjustment_methods,
+    explain_inflation,
+    genotype_picture,
+    inflation_caution,
+    with_annotation,
+)
+from genlace.report.panels import grid
+from genlace.report.regions import atlas_methods, where
+from genlace.report.tables import MOST_ROWS, table
+from genlace.report.wording import counted, fact, percent, sentences, software
+from genlace.results import Result
+
+_STATISTICS = {
+    "latent": "the latent correlation of a Gaussian copula model (Zhang et al., 2021)",
+    "distance": "distance correlation (Székely et al., 2007)",
+    "linear": "linear regression",
+}
+_MOST_HITS = 2_000
+
+
+def account(result: Result) -> Account:
+    headline = result.headline
+    inflation = headline["inflation_factor"]
+    return Account(
+        "Genome-wide scan of the brain",
+        facts=[
+            fact(headline["n_loci"], "locus", "loci", f" at FDR {percent(headline['fdr'])}"),
+            fact(headline["n_hits"], "SNP-measure pair"),
+            fact(headline["n_subjects"], "subject"),
+            fact(headline["n_snps"], "SNP"),
+            fact(headline["n_measures"], "measure"),
+            None if inflation is None else Fact(f"{inflation:.2f}", "inflation factor"),
+        ],
+        cautions=[inflation_caution(inflation, headline["n_snps"])],
+        sections=[
+            _loci(result),
+            _scores(result),
+            Section("In the brain", where(result)),
+            enrichment_section(result),
+            _diagnostics(result),
+        ],
+        methods=_methods(result),
+    )
+
+
+def _loci(result: Result) -> Section:
+    loci = with_annotation(result, result.loci.head(MOST_ROWS), "lead_snp", "measure")
+    hits = table(
+        "Pairs that pass",
+        result.hits,
+        [
+            *("snp", "chromosome", "position", "counted_allele", "allele_frequency", "measure"),
+            *("n", "correlation", "beta", "standard_error", "neg_log10_p", "q_value", "locus"),
+        ],
+        reading="One true signal gives many pairs, through the SNPs around it.",
+        file="hits.tsv",
+        most=_MOST_HITS,
+    )
+    return Section(
+        "Loci",
+        [
+            Picture(
+                "manhattan",
+                "Evidence along the genome",
+                "Each point is a SNP with its strongest measure. Those in colour pass the false "
+                "discovery rate. The dashed line is the stricter Bonferroni threshold, 0.05 over "
+                f"{counted(result.headline['n_tests'], 'test')}.",
+                grid([lambda ax: manhattan(result, ax)]),
+                2.6,
+            ),
+            table(
+                "Loci",
+                loci,
+                [
+                    *("locus", "lead_snp", "chromosome", "position", "genes", "measure"),
+                    *("network", "neg_log10_p", "q_value", "n_snps", "n_measures"),
+                ],
+                reading="Each locus with its strongest pair. Count discoveries by this q, in which "
+                "a locus counts once. The lead SNP marks the locus and need not be the cause.",
+                file="loci.tsv",
+                titles={"measure": "Strongest measure"},
+                total=len(result.loci),
+            ),
+            hits and Fold(f"Every pair that passes ({len(result.hits):,})", [hits]),
+            genotype_picture(result),
+        ],
+    )
+
+
+def _scores(result: Result) -> Section:
+    scores = result.tables.get("scores")
+    if scores is None:
+        return Section("Polygenic scores", [])
+    listing = table(
+        "Each score against each measure",
+        scores.sort_values("neg_log10_p", ascending=False),
+        ["score", "measure", "n", "correlation", "beta", "standard_error", "p_value", "q_value"],
+        reading="Beta is per standard deviation of the score. Scores have their own false "
+        "discovery rate.",
+        file="scores.tsv",
+    )
+    return Section("Polygenic scores", [listing])
+
+
+def _diagnostics(result: Result) -> Section:
+    inflation = result.headline["inflation_factor"]
+    return Section(
+        "Diagnostics",
+        [
+            None if inflation is None else Text(explain_inflation(inflation)),
+            Picture(
+                "qq",
+                "All p-values against chance",
+                QQ_READING,
+                grid([lambda ax: qq(result, ax)], 2),
+                2.9,
+            ),
+            table(
+                "Each measure",
+                result.measures.sort_values("neg_log10_p", ascending=False),
+                reading="A measure whose own inflation factor stands out deserves a look.",
+                file="measures.tsv",
+            ),
+        ],
+    )
+
+
+def _methods(result: Result) -> list[str]:
+    headline = result.headline
+    return [
+        sentences(
+            f"We tested each of {counted(headline['n_snps'], 'SNP')} against each of "
+            f"{counted(headline['n_measures'], 'brain measure')} in "
+            f"{counted(headline['n_subjects'], 'subject')} by "
+            f"{_STATISTICS[headline['statistic']]}, with {software(result)}.",
+            atlas_methods(result),
+            adjustment_methods(result),
+            f"The false discovery rate was held at {percent(headline['fdr'])} over all "
+            f"{counted(headline['n_tests'], 'test')} (Benjamini and Hochberg, 1995). SNPs that "
+            "passed were clumped by linkage disequilibrium around the strongest, and a locus was "
+            "counted if it passed when each locus stood as one discovery.",
+            headline["n_scores"]
+            and f"We tested {counted(headline['n_scores'], 'polygenic score')} in the same way, "
+            "with a false discovery rate apart from the SNPs'.",
+        ),
+        enrichment_methods(result),
+    ]
