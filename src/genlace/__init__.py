@@ -17,17 +17,15 @@ if TYPE_CHECKING:
         precision_path,
     )
     from genlace.estimators.scan.analysis import scan
-    from genlace.interpret.comparison import compare
-    from genlace.interpret.enrichment import enrich
-    from genlace.interpret.hubs import find_hubs
     from genlace.io.genotypes import read_genotypes
-    from genlace.io.images import read_images
+    from genlace.io.images.reader import read_images
     from genlace.io.tables import read_table
     from genlace.io.timeseries import read_timeseries
     from genlace.parallel import compute_on
     from genlace.prepare.alignment import align
     from genlace.results import Result, load_result
     from genlace.workflows import run
+    from genlace.workflows.interpretation import compare, enrich, find_hubs, save_result
 
 __all__ = [
     "ConvergenceError",
@@ -55,6 +53,7 @@ __all__ = [
     "read_table",
     "read_timeseries",
     "run",
+    "save_result",
     "scan",
     "simulate",
 ]
@@ -69,22 +68,23 @@ _HOMES = {
     "LinearCCA": "estimators.cca.estimator",
     "Result": "results",
     "align": "prepare.alignment",
-    "compare": "interpret.comparison",
+    "compare": "workflows.interpretation",
     "compute_on": "parallel",
     "connectivity": "estimators.connectivity.analysis",
     "distance_correlation": "estimators.cca.correlation",
     "distance_test": "estimators.cca.correlation",
-    "enrich": "interpret.enrichment",
-    "find_hubs": "interpret.hubs",
+    "enrich": "workflows.interpretation",
+    "find_hubs": "workflows.interpretation",
     "latent_correlation": "estimators.graph.matrices",
     "load_result": "results",
     "nearest_correlation": "estimators.graph.matrices",
     "precision_path": "estimators.graph.matrices",
     "read_genotypes": "io.genotypes",
-    "read_images": "io.images",
+    "read_images": "io.images.reader",
     "read_table": "io.tables",
     "read_timeseries": "io.timeseries",
     "run": "workflows",
+    "save_result": "workflows.interpretation",
     "scan": "estimators.scan.analysis",
 }
 

@@ -1,0 +1,90 @@
+"""What a run was made from: software versions, and its inputs with their checksums."""
+
+import hashlib
+import platform
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from genlace.parallel import map_blocks
+from genlace.results.folder import final_path
+
+_PACKAGES = ("genlace", "numpy", "scipy", "pandas", "numba", "scikit-learn", "nilearn")
+
+
+def describe_software() -> dict[str, Any]:
+    """The time, and the versions of Python and of the packages that compute."""
+    versions = {name: version(name) for name in _PACKAGES}
+    return {
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "versions": {**versions, "python": platform.python_version()},
+    }
+
+
+def describe_inputs(files: Sequence[Path], subject_files: Sequence[Path] = ()) -> list[Any]:
+    """Name, size and SHA-256 of each file.
+
+    The names of per-subject files hold subject IDs, so those get one count and one checksum.
+    """
+    private = set(subject_files)
+    named = [path for path in dict.fromkeys(files) if path not in private and path.is_file()]
+    described = [
+        {"name": path.name, "path": final_path(path), "bytes": path.stat().st_size, "sha256": sha}
+        for path, sha in zip(named, _checksums(named), strict=True)
+    ]
+    if private:
+        joined = "".join(sorted(_checksums(list(private))))
+        described.append(
+            {
+                "name": "one file for each subject",
+                "count": len(private),
+                "bytes": sum(path.stat().st_size for path in private),
+                "sha256": hashlib.sha256(joined.encode()).hexdigest(),
+            }
+        )
+    return described
+
+
+def repeatable(setting: Any, subject_files: Sequence[Path], *, may_be_name: bool) -> Any:
+    """A path option as it holds from any working folder, and with no subject's ID in it.
+
+    Per-subject files that a shell listed one by one become a pattern again.
+    """
+    if not setting or (may_be_name and not Path(setting).exists()):
+        return setting
+    if isinstance(setting, str):
+        return str(final_path(Path(setting).expanduser()))
+    private = {final_path(path) for path in subject_files}
+    paths = [final_path(Path(name).expanduser()) for name in setting]
+    listed = [path for path in paths if path in private]
+    return [str(path) for path in paths if path not in private] + _patterns(listed)
+
+
+def _patterns(paths: Sequence[Path]) -> list[str]:
+    """Globs with a star for each word in which the paths differ.
+
+    >>> _patterns([Path("/d/sub-01/sub-01_bold.nii"), Path("/d/sub-12/sub-12_bold.nii")])
+    ['/d/sub-*/sub-*_bold.nii']
+    """
+    shapes = defaultdict(list)
+    for path in paths:
+        words = re.split(r"([\W_]+)", str(path))
+        shapes[tuple(words[1::2])].append(words)
+    patterns = []
+    for alike in shapes.values():
+        words = [own[0] if len(set(own)) == 1 else "*" for own in zip(*alike, strict=True)]
+        lone = str(Path("".join(words)).with_name("*")) if len(alike) == 1 else None
+        patterns.append(lone or "".join(words))
+    return patterns
+
+
+def _checksums(paths: Sequence[Path]) -> list[str]:
+    def checksum(path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    return list(map_blocks(checksum, paths))

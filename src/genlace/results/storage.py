@@ -1,0 +1,118 @@
+"""A result's tables and arrays as files, and back."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+
+from genlace.errors import InputError
+from genlace.io.tsv import read_tsv, write_tsv
+from genlace.results.folder import recover
+from genlace.results.record import RECORD, read_record, write_record
+from genlace.results.result import Result
+
+_ARRAYS = "matrices.npz"
+_GZIPPED = {"tests"}
+
+
+def write_tables(result: Result, folder: Path, earlier: Result | None = None) -> None:
+    """Write each table as a TSV file, and the arrays as one NPZ file.
+
+    A table that was loaded with ``earlier`` is copied, so that its file stays the same.
+    """
+    for name, table in result.tables.items():
+        if earlier and earlier.path and table is earlier.tables.get(name):
+            (earlier.path / _file_name(name)).copy(folder / _file_name(name))
+        else:
+            write_tsv(table, folder / _file_name(name))
+    if result.arrays:
+        arrays: dict[str, Any] = {
+            name: np.array(array.tolist(), dtype=str) if array.dtype.kind in "OT" else array
+            for name, array in result.arrays.items()
+        }
+        np.savez(folder / _ARRAYS, allow_pickle=False, **arrays)
+
+
+def seal(result: Result, folder: Path) -> Result:
+    """Write ``run.json``, the last file of a result."""
+    tables = {
+        name: {
+            "file": _file_name(name),
+            "rows": len(table),
+            "columns": table.dtypes.astype(str).to_dict(),
+        }
+        for name, table in result.tables.items()
+    }
+    found = {key: getattr(result, key) for key in ("kind", "summary", "headline", "notes")}
+    return replace(result, run=write_record(folder, {**result.run, **found, "tables": tables}))
+
+
+def load_result(path: str | os.PathLike[str]) -> Result:
+    """Open a result folder.
+
+    Parameters
+    ----------
+    path
+        The folder that ``--out`` named, or its ``run.json``.
+
+    Returns
+    -------
+    Result
+        Its tables have the names, numbers and types that were computed.
+
+    Raises
+    ------
+    InputError
+        If the folder is not a whole result, or a newer genlace wrote it.
+    """
+    folder = result_folder(path)
+    run = read_record(folder)
+    tables = {name: _load_table(folder, **about) for name, about in run["tables"].items()}
+    arrays = _load_arrays(folder / _ARRAYS) if _ARRAYS in run["files"] else {}
+    found = {key: run[key] for key in ("kind", "summary", "headline", "notes")}
+    return Result(**found, tables=tables, arrays=arrays, run=run, path=folder)
+
+
+def result_folder(path: str | os.PathLike[str]) -> Path:
+    """The folder that ``path`` names, if it holds a result."""
+    folder = Path(path).parent if Path(path).name == RECORD else Path(path)
+    recover(folder)
+    run = read_record(folder)
+    if "tables" not in run:
+        inner = [Path(name).parent for name in run["files"] if name.endswith(f"/{RECORD}")]
+        choices = " or ".join(str(folder / name) for name in inner) or "an analysis's --out folder"
+        raise InputError(
+            f"{folder}: {run.get('command')} wrote it, and it is not a result. Give {choices}."
+        )
+    return folder
+
+
+def _file_name(table: str) -> str:
+    return f"{table}.tsv.gz" if table in _GZIPPED else f"{table}.tsv"
+
+
+def _load_table(folder: Path, file: str, rows: int, columns: dict[str, str]) -> pd.DataFrame:
+    try:
+        table = read_tsv(folder / file, columns)
+    except (OSError, ValueError, KeyError) as error:
+        raise _damaged(folder / file, error) from None
+    if len(table) != rows:
+        raise _damaged(folder / file, f"{len(table):,} rows in place of {rows:,}")
+    return table
+
+
+def _load_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        with np.load(path) as arrays:
+            return dict(arrays)
+    except (OSError, ValueError, EOFError, BadZipFile) as error:
+        raise _damaged(path, error) from None
+
+
+def _damaged(path: Path, cause: object) -> InputError:
+    state = f"it has changed since genlace wrote it ({cause})" if path.exists() else "it is missing"
+    return InputError(f"{path}: {state}. Restore it, or run the analysis again.")

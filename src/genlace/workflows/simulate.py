@@ -1,0 +1,63 @@
+"""``genlace simulate``: write a simulated cohort as input files."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from genlace import simulate
+from genlace.errors import InputError
+from genlace.io.simulated_scans import write_images, write_series
+from genlace.io.simulations import write_simulation
+from genlace.workflows.publish import open_result, record_run
+from genlace.workflows.settings.simulate import SimulateSettings
+
+_OPTIONAL = ("subjects", "variables", "missing", "effect")
+
+
+@dataclass(frozen=True)
+class _Design:
+    draw: Callable[..., Any]
+    parameters: dict[str, str]
+    """The parameter of ``draw`` that each option sets."""
+    command: str
+    write: Callable[[Any, Path], dict[str, Path]] = write_simulation
+
+
+_PLANTED = {"subjects": "n_subjects", "effect": "effect"}
+_LATENT = {"subjects": "n_subjects", "variables": "n_variables", "missing": "missing"}
+_DESIGNS = {
+    "cohort": _Design(simulate.cohort, {**_LATENT, **_PLANTED, "variables": "n_loci"}, "graph"),
+    **{
+        kind: _Design(partial(simulate.paper_design, kind, n_subjects=855), _LATENT, "graph")
+        for kind in ("mixed", "discrete")
+    },
+    "timeseries": _Design(simulate.network_timeseries, _PLANTED, "connectivity", write_series),
+    "images": _Design(simulate.task_images, _PLANTED, "extract", write_images),
+}
+
+
+def run(settings: SimulateSettings) -> str:
+    """Write the design, and say how to analyse it."""
+    if (design := _DESIGNS.get(settings.design)) is None:
+        raise InputError(
+            f"There is no design {settings.design!r}. Choose from {', '.join(_DESIGNS)}."
+        )
+    given = {name: value for name in _OPTIONAL if (value := getattr(settings, name)) is not None}
+    for name in sorted(given.keys() - design.parameters.keys()):
+        raise InputError(f"The {settings.design} design takes no --{name}. Leave it out.")
+    with open_result(settings) as folder:
+        drawn = design.draw(
+            seed=settings.seed, **{design.parameters[name]: value for name, value in given.items()}
+        )
+        files = design.write(drawn, folder)
+        record_run(settings, folder)
+    words = ["genlace", design.command]
+    for name, path in files.items():
+        words += [f"--{name.replace('_', '-')}", str(settings.out / path.relative_to(folder))]
+    return (
+        f"Wrote the {settings.design} design to {settings.out}, with what was planted in truth.tsv."
+        f"\nAnalyse it with: {shlex.join([*words, '--out', design.command])}"
+    )
