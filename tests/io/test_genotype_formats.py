@@ -204,11 +204,12 @@ def test_iids_that_repeat_between_families_take_their_fid(cohort, tmp_path):
         ("X 5 a A G GT 0/1 0 1 .", [[1, 0, 2, NAN]]),
         ("Y 5 a A G GT 1 0 1 .", [[2, 0, 2, NAN]]),
         ("1 5 a A G,T GT 0 2 1/2 2/2", [[0, 0, 1, 0], [0, 2, 1, 2]]),
-        ("1 5 a A G GT 0/0/1 0/1 1/1/1 0/./1", [[2 / 3, 1, 2, NAN]]),
+        ("1 5 a A G GT 0/0/1 0/1 1/1/1 0/./1", [[NAN, 1, NAN, NAN]]),
         ("1 5 a A . GT 0/0 0/0 ./. 0/0", [[0, 0, NAN, 0]]),
         ("1 5 a A G GT:DS ./.:0.3 1/1 0/1:. ./.:.", [[0.3, 2, 1, NAN]]),
         ("1 5 a A G DS 0.3 1.6 . 2", [[0.3, 1.6, NAN, 2]]),
         ("X 5 a A G GT:DS 0/1:0.9 1:0.9 0:0.1 1", [[0.9, 1.8, 0.2, 2]]),
+        ("X 5 a A G GT:DS 0/1:0.9 1:1.9 0:0.1 1", [[0.9, 1.9, 0.1, 2]]),
         ("1 5 a A G,T GT:DS 0/1:0.9,0 0/2:0,1.1 0/0 1/2:1,1", [[0.9, 0, 0, 1], [0, 1.1, 0, 1]]),
     ],
 )
@@ -222,8 +223,7 @@ def test_vcf_calls_are_counted_by_allele(tmp_path, record, expected):
         ("1 6 b A G GT 0/0", "line 4: it has 10 fields"),
         ("1 x b A G GT 0/0 0/1", "line 4: the position"),
         ("1 6 b A G GT 0/0 A/G", "record 2: its calls cannot be read"),
-        ("1 6 b A G GT 0/0 0/2", "record 2: .*allele"),
-        ("1 6 b A G DS 0.5 -9", "record 2: a dosage is outside"),
+        ("1 6 b A G DS 0.5 -9", "record 2: .*a dosage is outside"),
         ("1 6 b A G DP 10 12", "record 2: .*neither GT"),
     ],
 )
@@ -292,7 +292,9 @@ def test_bgen_of_mixed_ploidy_and_many_alleles_equals_its_vcf(shared_data):
         ("bgen/haplotypes.bgen", ["--bgen", "ref-first"]),
         ("derived/dosage.vcf.gz", ["--vcf", "dosage=DS"]),
         ("derived/dosage.bcf", ["--bcf", "dosage=DS"]),
-        ("hts-specs/complexfile_passed_000.vcf", ["--vcf", "dosage=DS"]),
+        ("bgen/complex.vcf", ["--vcf"]),
+        ("hts-specs/passed_ploidy_000.vcf", ["--vcf"]),
+        ("hts-specs/passed_ploidy_001.vcf", ["--vcf"]),
         ("hts-specs/simple.vcf", ["--vcf"]),
         ("cyvcf2/test-genotypes.vcf", ["--vcf"]),
         ("cyvcf2/test-hemi.vcf", ["--vcf"]),
@@ -308,7 +310,9 @@ def test_frequencies_and_missing_rates_equal_plinks(shared_data, tmp_path, name,
     source += ["--vcf-half-call", "missing"] if "cf" in flags[0] else []
     report = ["--freq", "--missing", "vcols=fmissdosage", "--nonfounders", "--allow-extra-chr"]
     plink2(*source, *report, "--out", out)
-    frequencies = pd.read_csv(f"{out}.afreq", sep="\t", dtype=str)["ALT_FREQS"].str.split(",")
+    frequencies = pd.read_csv(f"{out}.afreq", sep="\t", dtype=str, na_filter=False)[
+        "ALT_FREQS"
+    ].str.split(",")
     missing = pd.read_csv(f"{out}.vmiss", sep="\t").iloc[:, -1].repeat(frequencies.str.len())
     assert_allclose(values.mean() / 2, frequencies.explode().astype(float), atol=1e-4)
     assert_allclose(values.isna().mean(), missing, atol=1e-5)

@@ -8,6 +8,7 @@ import pandas as pd
 from genlace.numerics.types import Floats, Mask
 
 # Patterns see names in lower case with "_" for all punctuation, which R and Excel tend to change.
+# Those without a "_" also match a name that is written as separate words.
 _HEAD_SIZE = r"etiv|icv|tiv|(estimatedtotal)?intracranialvol(ume)?"
 _WHOLE_VOLUME = (
     r"([lr]h)?(cortex|(cortical|cerebral)whitematter)vol|(subcort|total)grayvol"
@@ -69,7 +70,13 @@ def split_measures(
 
 def _matches(names: list[str], *patterns: str) -> Mask:
     pattern = re.compile("|".join(patterns))
-    return np.array([pattern.fullmatch(name) is not None for name in names], dtype=bool)
+    return np.array(
+        [
+            bool(pattern.fullmatch(name) or pattern.fullmatch(name.replace("_", "")))
+            for name in names
+        ],
+        dtype=bool,
+    )
 
 
 def _adjust_sizes(

@@ -1,8 +1,7 @@
 """BGEN, with its .sample file. Each allele after the first is a column."""
 
 import itertools
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -92,34 +91,22 @@ def _subjects(path: Path, own_ids: pd.Index | None, count: int) -> tuple[pd.Inde
     return ids, families if paired else None
 
 
-def _parse(path: Path) -> Iterator[Any]:
+def _parse(path: Path) -> Generator[Any]:
     with import_extra("bgen", "bgen", path).BgenReader(path) as reader:
         yield from reader
 
 
 def _count(site: Any, allele: int) -> Floats:
-    """Twice the allele's expected share, so that a haploid carrier counts 2."""
+    """As in PLINK, a haploid carrier counts 2 and a polyploid call is missing."""
     alleles, ploidy = len(site.alleles), site.ploidy
-    if alleles == 2 and ploidy.tobytes().count(2) == ploidy.size:
+    if alleles == 2 and ploidy.tobytes() == b"\2" * ploidy.size:
         return site.alt_dosage
+    is_counted = (np.arange(alleles) == allele).astype(np.float32)
+    # Unphased genotypes come in the order AA, AB, BB, AC, BC, CC.
+    pairs = np.add.outer(is_counted, is_counted)[np.tril_indices(alleles)]
+    diploid = np.tile(is_counted, 2) if site.is_phased else pairs
     probabilities, dosages = site.probabilities, np.full(ploidy.size, np.nan, np.float32)
-    for copies in np.unique(ploidy[ploidy > 0]).tolist():
-        if site.is_phased:
-            weights = np.tile(np.arange(alleles) == allele, copies)
-        else:
-            weights = _allele_counts(alleles, copies)[:, allele]
-        who = ploidy == copies
-        dosages[who] = probabilities[who, : weights.size] @ weights * 2 / copies
+    for who, weights in ((ploidy == 1, 2 * is_counted), (ploidy == 2, diploid)):
+        if who.any():
+            dosages[who] = probabilities[who, : weights.size] @ weights
     return dosages
-
-
-@cache
-def _allele_counts(alleles: int, copies: int) -> np.ndarray:
-    """Genotypes x alleles, in the order of BGEN and VCF.
-
-    >>> _allele_counts(3, 2)[:, 1].tolist()  # AA, AB, BB, AC, BC, CC
-    [0, 1, 2, 0, 1, 0]
-    """
-    genotypes = itertools.combinations_with_replacement(range(alleles), copies)
-    ordered = sorted(genotypes, key=lambda genotype: genotype[::-1])
-    return np.array([np.bincount(genotype, minlength=alleles) for genotype in ordered])

@@ -14,7 +14,7 @@ import pandas as pd
 
 from genlace.data import VARIANT_COLUMNS, GenotypeSource
 from genlace.errors import InputError
-from genlace.numerics.types import Floats, Ints
+from genlace.numerics.types import Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +78,9 @@ def split_alleles(sites: pd.DataFrame) -> tuple[pd.DataFrame, Ints, Ints]:
     return variants, site, (np.arange(site.size) - np.searchsorted(site, site) + 1).astype(np.int16)
 
 
-def keep_subjects(by_variant: Floats, rows: Ints) -> Floats:
-    """These subjects of a variants x subjects array, as `GenotypeSource.read` returns them."""
-    everyone = np.array_equal(rows, np.arange(by_variant.shape[1]))
-    return (by_variant if everyone else by_variant.take(rows, axis=1)).T
+def subject_index(rows: Ints, subjects: int) -> Ints | slice:
+    """``rows``, as a slice if they are everyone in order, which saves a copy."""
+    return slice(None) if np.array_equal(rows, np.arange(subjects)) else rows
 
 
 def import_extra(module: str, extra: str, path: Path) -> ModuleType:

@@ -16,13 +16,14 @@ from genlace.io.genotypes.fileset import (
     PerThread,
     import_extra,
     join_variants,
-    keep_subjects,
     split_alleles,
+    subject_index,
     variant_table,
 )
 from genlace.io.genotypes.plink1 import read_bim, require_sidecars
 from genlace.io.text import BLANKS, read_rows, reading, split_rows, stream_text
 from genlace.numerics.types import Floats, Ints
+from genlace.parallel import spans
 
 _MISSING = -9
 _BLOCK_CELLS = 1 << 16
@@ -47,17 +48,21 @@ class _Pgen:
         values = np.empty((columns.size, rows.size), np.float32)
         # Small blocks stay in the cache while their gaps are marked and their subjects chosen.
         step = 1 + _BLOCK_CELLS // self.subjects
-        block = np.empty((step, self.subjects), np.float32)
+        block, subjects = (
+            np.empty((step, self.subjects), np.float32),
+            subject_index(rows, self.subjects),
+        )
         sites, alleles = self.sites[columns].astype(np.uint32), self.alleles[columns]
         with reading(self.path, "a PLINK .pgen", RuntimeError):
             reader = self._readers.get(self.open)
-            for start in range(0, columns.size, step):
-                span, part = slice(start, start + step), block[: columns.size - start]
+            for span in spans(columns.size, step):
+                part = values[span] if isinstance(subjects, slice) else block[: len(sites[span])]
                 reader.read_dosages_list(sites[span], part)
                 for place in np.flatnonzero(alleles[span] > 1):
-                    reader.read_dosages(sites[start + place], part[place], alleles[start + place])
-                np.putmask(part, part == _MISSING, np.nan)
-                values[span] = keep_subjects(part, rows).T
+                    reader.read_dosages(sites[span][place], part[place], alleles[span][place])
+                part[part == _MISSING] = np.nan
+                if not isinstance(subjects, slice):
+                    values[span] = part.take(subjects, axis=1)
         return values.T
 
 

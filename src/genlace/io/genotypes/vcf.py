@@ -3,7 +3,7 @@
 import itertools
 import struct
 from array import array
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ _SITE_FIELDS = 9
 _PASSING = ("PASS", ".", "GENOTYPED", "PASS;GENOTYPED", "PASS;GENOTYPED_ONLY")
 _DOSAGE_OF_TYPE = np.array([0, 1, 2, np.nan], np.float32)
 _NO_CALL, _NO_COPY = -1, -2
+_MOST_DOSAGE = 2.01
 # Fields that a header does not declare are kept as text, which is quick and cannot fail.
 _BARE_HEADER = (
     b"##fileformat=VCFv4.2\n"
@@ -140,7 +141,7 @@ def _assemble(
     return Fileset(source, subjects, variants, notes=tuple(notes), build=declared_build(text))
 
 
-def _parse(path: Path) -> Iterator[Any]:
+def _parse(path: Path) -> Generator[Any]:
     cyvcf2 = import_extra("cyvcf2", "vcf", path)
     cyvcf2.cyvcf2.set_htslib_log_level(0)
     with cyvcf2.VCF(str(path), gts012=True, strict_gt=True) as reader:
@@ -155,22 +156,26 @@ def _count(record: Any, allele: int) -> Floats:
             raise ValueError("it has neither GT nor one DS for each ALT")
         return _count_calls(record, allele)
     dosages = dosages[:, allele - 1]
-    if "GT" not in fields:
-        return dosages
-    # A haploid dosage runs from 0 to 1. Only a named chromosome or PLINK's 23 and up can hold one.
-    if not (number := record.CHROM.removeprefix("chr")).isdigit() or int(number) > 22:
-        dosages = dosages * 2 / (record.genotype.array()[:, :-1] != _NO_COPY).sum(axis=1)
-    # PLINK 2 leaves out a dosage that equals the call.
-    gaps = np.isnan(dosages)
-    return np.where(gaps, _count_calls(record, allele), dosages) if gaps.any() else dosages
+    if "GT" in fields:
+        # A haploid dosage runs from 0 to 1. Looking for one is slow, and autosomes hold none.
+        if not (number := record.CHROM.removeprefix("chr")).isdigit() or int(number) > 22:
+            haploid = (record.genotype.array()[:, :-1] != _NO_COPY).sum(axis=1) == 1
+            # Some programs have doubled it already.
+            if not (dosages[haploid] > _MOST_DOSAGE / 2).any():
+                dosages = np.where(haploid, 2 * dosages, dosages)
+        # PLINK 2 leaves out a dosage that equals the call.
+        if (gaps := np.isnan(dosages)).any():
+            dosages = np.where(gaps, _count_calls(record, allele), dosages)
+    if np.fmin.reduce(dosages) < 0 or np.fmax.reduce(dosages) > _MOST_DOSAGE:
+        raise ValueError("a dosage is outside 0 to 2")
+    return dosages
 
 
 def _count_calls(record: Any, allele: int) -> Floats:
-    """Twice the allele's share of each call, so that a haploid carrier counts 2."""
+    """As in PLINK, a haploid carrier counts 2, and a half call or a polyploid one is missing."""
     if len(record.ALT) <= 1 and record.ploidy == 2:
         return _DOSAGE_OF_TYPE.take(record.gt_types)
     calls = record.genotype.array()[:, :-1]
     copies = np.maximum((calls != _NO_COPY).sum(axis=1), 1)
-    return np.where(
-        (calls == _NO_CALL).any(axis=1), np.nan, 2 * (calls == allele).sum(axis=1) / copies
-    )
+    unknown = (calls == _NO_CALL).any(axis=1) | (copies > 2)
+    return np.where(unknown, np.nan, 2 * (calls == allele).sum(axis=1) / copies)

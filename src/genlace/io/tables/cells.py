@@ -25,7 +25,8 @@ from genlace.io.text import (
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 # PLINK's header starts with #FID, and a column of row numbers may be headed #.
-_COMMENT = r"#[# ]|#$|sep=.$"
+_COMMENT = r"#[# ]|#$|sep=.$|```"
+_NUMPY_HEADER = re.compile(r"# (\w*id|sub\w*|participant)[,;\t]", re.IGNORECASE)
 _DELIMITERS = ("\t", ";", "|", ",", BLANKS)
 _SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 1 << 20
@@ -43,6 +44,8 @@ def read_cells(path: Path, *, unquoted_if: str | None = None) -> tuple[Rows, str
     text = read_text(path)
     if unquoted_if and unquoted_if in text[: text.find("\n")].split("\t"):
         return split_rows(path.name, text, "\t"), "\t"
+    if _NUMPY_HEADER.match(text):
+        text = text.removeprefix("# ")
     delimiter = _find_delimiter(text)
     return split_quoted_rows(path.name, text, delimiter, comment=_COMMENT), delimiter
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -74,10 +75,21 @@ class Sheet:
         return self.rows.column(self._place_of[column]).rename(column)
 
     def labels(self, column: str) -> pd.Series:
-        """A column of text, with NaN for the usual spellings of missing."""
+        """A column of categories, with NaN for the usual spellings of missing.
+
+        Spellings that differ only in case, spacing or a last full stop become the commonest one.
+        """
         text = self.text(column)
         # "None" is a gap among numbers, but a real answer among medications or networks.
-        return text.mask(is_missing(pa.array(text)) & (text.str.lower() != "none"))
+        text = text.mask(is_missing(pa.array(text)) & (text.str.lower() != "none"))
+        usual: dict[str, str] = {}
+        respelled = {}
+        for label in (
+            text.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+        ):
+            tidy = " ".join(unicodedata.normalize("NFKC", label).split())
+            respelled[label] = usual.setdefault(tidy.casefold().removesuffix("."), tidy)
+        return text.map(respelled).astype("str")
 
     def numbers(self, columns: Sequence[str] | None = None) -> Floats:
         """These columns, or all, as rows x columns floats with NaN for missing. Text is refused."""

@@ -13,6 +13,7 @@ from genlace.errors import InputError
 from genlace.io.tables.codes import blank_missing_codes
 from genlace.io.tables.freesurfer import tidy_freesurfer
 from genlace.io.tables.joining import join_tables
+from genlace.io.tables.numbers import is_number
 from genlace.io.tables.sheet import Sheet, find_column, read_sheet
 from genlace.io.tables.visits import choose_visit, refuse_repeats
 from genlace.io.text import as_paths, format_suffix
@@ -22,6 +23,7 @@ _ID_NAMES = (
     *("subjectkey", "subj_id", "sub_id", "subj", "sample_id", "patient_id", "PTID", "ID"),
 )
 _PLINK_SUFFIXES = (".phe", ".phen", ".pheno", ".cov", ".covar", ".qcovar", ".eigenvec")
+_TOTALS = r"(grand )?(total|sum|mean|average|median|sd|std|stdev|min|max|count):?"
 _EXTRACTED = ("voxels.tsv", "regions.tsv")
 
 
@@ -67,6 +69,7 @@ def table_path(path: Path) -> Path:
 def _read_one(path: Path, categories: Collection[str], visit: str | None) -> pd.DataFrame:
     sheet, notes = _with_header(read_sheet(path), path)
     key, passed_over = _id_column(sheet)
+    sheet = _without_margins(sheet, key)
     sheet, visit_column, visit_notes = choose_visit(sheet, key, visit)
     limits.SUBJECTS.check(len(sheet), sheet.source)
     is_plink = sheet.find("IID") == key
@@ -118,6 +121,15 @@ def _id_column(sheet: Sheet) -> tuple[str, list[str]]:
             return rest[0], [first]
     key = first if not known or (first in known and known[0] != sheet.find("IID")) else known[0]
     return key, [column for column in known if column != key]
+
+
+def _without_margins(sheet: Sheet, key: str) -> Sheet:
+    """Leave out a row of units below the header, and totals and means below the subjects."""
+    ids = sheet.text(key)
+    is_total = ids.str.fullmatch(_TOTALS, case=False).to_numpy()
+    has_units = ids[0] == "" and not is_number(sheet.rows[:1].block(sheet.places)).any()
+    end = len(ids) - np.logical_and.accumulate(is_total[::-1]).sum()
+    return sheet.select(slice(int(has_units), end)) if end > has_units else sheet
 
 
 def _subject_ids(sheet: Sheet, key: str, family: str | None) -> pd.Index:
