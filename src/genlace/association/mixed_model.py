@@ -1,9 +1,7 @@
 """A linear mixed model whose kinship leaves out the chromosome under test."""
 
-import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,14 +9,13 @@ from genlace.association.calibration import Calibration
 from genlace.association.covariance import Covariance, Kinship
 from genlace.association.least_squares import centre
 from genlace.association.projection import Projection
+from genlace.association.recent import Recent
 from genlace.association.response import Response
 from genlace.association.variance_components import estimate_shares
 from genlace.data import Genotypes, Relatives
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import spans
 
-KEPT_BYTES = 2**28
-"""Chromosomes are kept for reuse up to this size, and two in any case."""
 _VALUES_AT_ONCE = 2**20
 
 
@@ -56,29 +53,6 @@ class Chromosome:
         return sums
 
 
-class _Latest:
-    """The chromosomes last used. Each holds n x n matrices, so none is pickled."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._entries: dict[str | None, tuple[threading.Lock, list[Chromosome]]] = {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), ()
-
-    def get(self, name: str | None, build: Callable[[], Chromosome], kept: int) -> Chromosome:
-        """Threads build different chromosomes side by side, and wait for the same one."""
-        with self._lock:
-            building, slot = self._entries.pop(name, (threading.Lock(), []))
-            self._entries[name] = building, slot
-            if len(self._entries) > kept:
-                del self._entries[next(iter(self._entries))]
-        with building:
-            if not slot:
-                slot.append(build())
-        return slot[0]
-
-
 @dataclass(frozen=True, eq=False)
 class MixedModel:
     """Variance shares are fitted once, with every chromosome in the kinship."""
@@ -89,7 +63,7 @@ class MixedModel:
     """Measures x terms: kinship, if known, then households, if known."""
     calibration: Calibration
     precision: np.dtype
-    _latest: _Latest = field(default_factory=_Latest)
+    _recent: Recent[Chromosome] = field(default_factory=Recent)
 
     @classmethod
     def fit(
@@ -122,7 +96,7 @@ class MixedModel:
         """The model for the SNPs of this chromosome."""
         left_out = self.kinship.left_out(chromosome)
         size = 8 * self.adjusted.shape[1] ** 2 + 2 * self.adjusted.nbytes
-        return self._latest.get(left_out, lambda: self._build(left_out), max(2, KEPT_BYTES // size))
+        return self._recent.get(left_out, lambda: self._build(left_out), size)
 
     def _build(self, left_out: str | None) -> Chromosome:
         covariance, measures = self.kinship.covariance(left_out), np.arange(len(self.adjusted))

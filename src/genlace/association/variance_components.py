@@ -65,7 +65,9 @@ def _improve(
     traces *= (degrees / np.vecdot(traces, current))[:, None]  # tr(P V) is known exactly.
     score = np.matvec(moved, weighted) - traces
 
-    proposed = np.array(list(map(_newton_step, current, score, information.astype(float))))
+    proposed = np.array(
+        list(map(_newton_step, current, score, information.astype(float), strict=True))
+    )
     proposed = proposed[:, :-1] / proposed.sum(axis=1, keepdims=True)
     return proposed / np.maximum(proposed.sum(axis=1, keepdims=True) / _LARGEST_SHARE, 1)
 
