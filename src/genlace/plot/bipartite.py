@@ -57,7 +57,7 @@ def column(
     """Draw nodes that have ``y``, ``named``, ``label``, ``degree`` and ``hub``, under a heading."""
     areas = np.where(nodes["named"], 10 + 35 * np.sqrt(nodes["degree"] / nodes["degree"].max()), 5)
     colours = np.where(nodes["hub"], style.HIGHLIGHT, style.MAIN).tolist()
-    edges = {"edgecolors": "white", "linewidths": 0.4}
+    edges: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.4}
     ax.scatter(np.full(len(nodes), x), nodes["y"], areas, colours, marker=marker, zorder=3, **edges)
     edge, side = (x - 0.012, "right") if left else (x + 0.012, "left")
     for node in nodes[nodes["named"]].itertuples():

@@ -78,7 +78,7 @@ def hubs(result: Source, ax: Axes | None = None, *, snps: Sequence[str] | None =
     """
     findings = findings_of(result, "graph")
     if snps is None:
-        snps = findings.tables["hubs"].query("kind == 'snp'")["node"].head(MOST_HUBS).tolist()
+        snps = findings.tables["hubs"].query("kind == 'snp'")["lead_snp"].head(MOST_HUBS).tolist()
     columns, height = tile_grid(len(snps))
     ax = style.axes_or_new(ax, 7.2, height + 0.25)
     if not snps:
@@ -125,7 +125,8 @@ def networks(result: Source, ax: Axes | None = None) -> Axes:
         for rows, views in zip(members.values(), glass.tiles(ax, titles, columns), strict=True)
         for view in views
     ]
-    ax.scatter(*np.concatenate(points).T, 28 / columns, style.MAIN, linewidths=0)
+    x, y = np.concatenate(points).T
+    ax.scatter(x, y, 28 / columns, style.MAIN, linewidths=0)
     return ax
 
 
@@ -202,6 +203,8 @@ def _scatter(
     **look: Any,
 ) -> None:
     points = np.concatenate([view.project(regions[COORDINATES].to_numpy()) for view in views])
-    sizes = areas if np.isscalar(areas) else np.tile(areas, len(views))
+    sizes = np.tile(areas, len(views)) if isinstance(areas, pd.Series) else areas
     colours = colours if isinstance(colours, str) else colours * len(views)
-    ax.scatter(*points.T, sizes, colours, zorder=3, rasterized=len(points) > 5_000, **look)
+    ax.scatter(
+        points[:, 0], points[:, 1], sizes, colours, zorder=3, rasterized=len(points) > 5_000, **look
+    )

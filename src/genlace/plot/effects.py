@@ -1,11 +1,13 @@
 """The size of single links: by genotype, by group, and in a second cohort."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from genlace.interpret.features import describe
 from genlace.plot import style
-from genlace.plot.source import Source, findings_of, rows_with, snp_labels
+from genlace.plot.source import Source, findings_of, rows_with, snp_label
 
 MOST_COMPARED = 10
 
@@ -38,8 +40,8 @@ def genotype_effect(
     style.means(ax, groups["genotype"], mean, groups["standard_error"], colour)
 
     first = groups.head(1)
-    about = describe(findings, first["snp"], "snp", ["counted_allele", "other_allele"])
-    counted, other = about.iloc[0].fillna("")
+    about = describe(findings, first["snp"], "snp", ["counted_allele", "other_allele", "genes"])
+    counted, other, genes = about.iloc[0].fillna("")
     names = [
         (counted * copies + other * (2 - copies) if len(counted) == len(other) == 1 else copies)
         for copies in groups["genotype"]
@@ -48,7 +50,7 @@ def genotype_effect(
     labels = (f"{name}\nn = {n:,}" for name, n in zip(names, groups["n"], strict=True))
     style.name_ticks(ax, "x", groups["genotype"], labels)
     ax.set_xlim(-0.5, 2.5)
-    style.title(ax, style.shorten(snp_labels(findings, first["snp"])[0]))
+    style.title(ax, style.shorten(snp_label(first["snp"].iloc[0], genes), 30))
     return ax
 
 
@@ -108,7 +110,8 @@ def replication(result: Source, ax: Axes | None = None) -> Axes:
         ("Replicated", True, style.MAIN, style.MAIN),
     ):
         own = links[links["replicated"] == held]
-        x, look = own["discovery_correlation"], {"rasterized": len(own) > 1_000}
+        x = own["discovery_correlation"]
+        look: dict[str, Any] = {"rasterized": len(own) > 1_000}
         if "ci_low" in own:
             ax.vlines(x, own["ci_low"], own["ci_high"], colors=colour, lw=0.6, alpha=0.5, **look)
         ax.scatter(x, own["correlation"], 16, fill, edgecolors=colour, lw=0.7, zorder=3, **look)

@@ -2,8 +2,10 @@
 
 import threading
 import warnings
+import zlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -15,14 +17,14 @@ PAGE_WIDTH = 7.2
 """In inches: two columns of a journal."""
 
 _DOTS_PER_INCH = 300
-_SETTINGS = {
+_SETTINGS: dict[Any, Any] = {
     "font.family": ["sans-serif", "DejaVu Sans"],
     "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
     "font.size": 8,
     "svg.fonttype": "none",  # Text stays text, for editors and for the reader's own fonts.
     "svg.hashsalt": "genlace",
 }
-# Matplotlib's settings are global, so two reports cannot be drawn at once.
+# Matplotlib's settings are global, so only the packing of one image overlaps with other work.
 _drawing = threading.Lock()
 
 
@@ -36,13 +38,13 @@ def write_figure(draw: Callable[[Figure], object], height: float, stem: Path) ->
         mpl.rcdefaults()
         mpl.rcParams.update(_SETTINGS)
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure((PAGE_WIDTH, height), dpi=_DOTS_PER_INCH, layout="constrained")
+        figure = Figure((PAGE_WIDTH, height), dpi=_DOTS_PER_INCH)
         canvas = FigureCanvasAgg(figure)
         draw(figure)
-        # `savefig` would draw each format twice, to lay it out again.
+        # With a layout engine, `savefig` would draw each format twice.
         canvas.draw()
         image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        image.save(png, dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH), compress_level=1)
         figure.set_layout_engine(None)
-        figure.savefig(svg, dpi=200, metadata={"Date": None})
+        figure.savefig(svg, metadata={"Date": None})
+    image.save(png, dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH), compress_type=zlib.Z_RLE)
     return svg

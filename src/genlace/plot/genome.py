@@ -1,5 +1,7 @@
 """Many tests at once: along the genome, and against chance."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -34,7 +36,7 @@ def manhattan(result: Source, ax: Axes | None = None) -> Axes:
     points = _along_genome(points)
     shades = np.where(points["chromosome"].factorize()[0] % 2, style.SOFT, style.MUTED)
     area = 9 if len(points) < _MOST_VECTOR_POINTS else 4
-    look = {"linewidths": 0, "rasterized": len(points) > _MOST_VECTOR_POINTS}
+    look: dict[str, Any] = {"linewidths": 0, "rasterized": len(points) > _MOST_VECTOR_POINTS}
     for colour in (style.SOFT, style.MUTED, style.POSITIVE):
         own = points[np.where(points["hit"], style.POSITIVE, shades) == colour]
         ax.scatter(own["x"], own["neg_log10_p"], area, colour, **look)

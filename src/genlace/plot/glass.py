@@ -70,7 +70,7 @@ def _draw(ax: Axes, views: Sequence[View], *, folds: bool) -> None:
     layers = [(False, FAINT, 0.6), (True, MUTED, 0.6)] if folds else [(True, MUTED, 0.35)]
     for main, colour, width in layers:
         outlines = [(_outline(view.side, main), view.origin) for view in views]
-        paths = [Path(path.vertices + origin, path.codes) for path, origin in outlines]
+        paths = [Path(np.add(path.vertices, origin), path.codes) for path, origin in outlines]
         lines = PathCollection(paths, facecolors="none", edgecolors=colour, linewidths=width)
         ax.add_collection(lines, autolim=False)
     ax.set_aspect("equal")

@@ -43,11 +43,12 @@ def connectivity(
     plain = pairs["q_value"] <= findings.headline["fdr"]
     x, y = _triangle(ax, pairs, "correlation", findings.headline["networks"], style.STRENGTH, scale)
     if len(findings.headline["networks"]) <= MOST_WITH_NUMBERS:
+        size = "small" if len(findings.headline["networks"]) <= 6 else "x-small"
         for column, row, value, found in zip(x, y, pairs["correlation"], plain, strict=True):
             number = f"{value:z.2f}".replace("0.", ".")
             colour = "white" if scale(value) > 0.65 else style.INK
             text = number if found else f"({number})"
-            style.write(ax, column, row, text, ha="center", color=colour, fontsize="x-small")
+            style.write(ax, column, row, text, ha="center", color=colour, fontsize=size)
     else:
         ax.scatter(x[~plain], y[~plain], 8, style.MUTED, marker="x", linewidths=0.5)
     who = "" if group == "all" else f", {style.shorten(group)}"
@@ -122,7 +123,8 @@ def _triangle(
     ax.set(aspect="equal", ylim=(size - 0.5, -0.5), xlim=(-0.5, max(size, 2) - 0.5))
     names = [style.shorten(name, 20) for name in networks]
     letters = {"fontsize": "small" if size < 20 else max(2, 130 / size)}
-    style.name_ticks(ax, "x", range(size), names[:-1], **letters, **style.SLANTED)
+    slant = style.SLANTED if size * max(map(len, names)) > 20 else {}
+    style.name_ticks(ax, "x", range(size), names[:-1], **letters, **slant)
     style.name_ticks(ax, "y", range(size), names[1:], **letters)
     colour_key(ax, mesh)
     return x, y

@@ -1,6 +1,6 @@
 """The links of a graph: between SNPs and regions, and within either."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,7 @@ def network(result: Source, ax: Axes | None = None, *, most: int = MOST_LINKS) -
     snps = bipartite.arrange(bipartite.facing(links, "node", "target", regions))
     snps["label"] = [style.shorten(name, 34) for name in snp_labels(findings, snps.index)]
     hubs = findings.tables["hubs"]
-    snps["hub"] = snps.index.isin(hubs["node"][hubs["kind"] == "snp"])
+    snps["hub"] = snps.index.isin(hubs["lead_snp"])
     regions["hub"] = regions.index.isin(hubs["node"][hubs["kind"] == "measure"])
 
     grouped = regions["network"].ne("").any()
@@ -127,7 +127,7 @@ def edge_matrix(
     )
     starts = np.flatnonzero(groups.ne(groups.shift()))
     stops = np.append(starts[1:], size)
-    rules = {"colors": style.FAINT, "linewidths": 0.5, "zorder": 0}
+    rules: dict[str, Any] = {"colors": style.FAINT, "linewidths": 0.5, "zorder": 0}
     ax.hlines(stops[:-1] - 0.5, -0.5, stops[:-1] - 0.5, **rules)
     ax.vlines(stops[:-1] - 0.5, stops[:-1] - 0.5, size - 0.5, **rules)
     ax.plot([-0.5, size - 0.5], [-0.5, size - 0.5], color=style.SOFT, linewidth=0.5)

@@ -16,8 +16,8 @@ QQ_READING = (
     "above it at the right end only. A rise along the whole line points to confounding."
 )
 
-_MOST_LINKS_DRAWN = 8
-_LINKS_ACROSS = 4
+_MOST_LINKS_DRAWN = 6
+_LINKS_ACROSS = 3
 _INFLATED = 1.1
 _DEFLATED = 0.9
 # Below this many SNPs, the median of the tests is too noisy to warn about.
@@ -33,7 +33,6 @@ def genotype_picture(result: Result) -> Picture | None:
         partial(genotype_effect, result, snp=snp, measure=measure)
         for snp, measure in links.itertuples(index=False)
     ]
-    columns = 3 if len(panels) in (1, 2, 3, 5, 6) else _LINKS_ACROSS
     return Picture(
         "genotype_effects",
         "The strongest links, by genotype",
@@ -41,8 +40,8 @@ def genotype_picture(result: Result) -> Picture | None:
         "of the counted allele rise from left to right. A genotype with fewer than five subjects "
         "is left out. Links that are picked for their strength look stronger here than they will "
         "in another cohort.",
-        grid(panels, columns),
-        1.75 * rows_of(len(panels), columns),
+        grid(panels, _LINKS_ACROSS),
+        1.9 * rows_of(len(panels), _LINKS_ACROSS),
     )
 
 

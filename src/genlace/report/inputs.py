@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from genlace.report.blocks import Bullets, Fold, Heading, Section, Table, Terms, Text
+from genlace.report.blocks import Block, Bullets, Fold, Heading, Section, Table, Terms, Text
 from genlace.report.references import cited_in
 from genlace.report.tables import table
 from genlace.report.wording import listed
@@ -12,7 +12,6 @@ _KINDS = {
     "snp": "SNPs",
     "score": "Polygenic scores",
     "measure": "Brain measures",
-    "brain": "Regions",
     "summary": "Whole-brain summaries",
     "covariate": "Covariates",
 }
@@ -40,7 +39,7 @@ def inputs_section(result: Result) -> Section:
 
 def methods_section(paragraphs: list[str]) -> Section:
     references = cited_in(paragraphs)
-    works = [Heading("References"), Bullets(references)] if references else []
+    works: list[Block] = [Heading("References"), Bullets(references)] if references else []
     return Section("Methods", [*(Text(text) for text in paragraphs if text), *works])
 
 

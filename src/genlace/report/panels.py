@@ -8,15 +8,14 @@ from matplotlib.figure import Figure
 type Panel = Callable[[Axes], object]
 type Drawing = Callable[[Figure], None]
 
+# Inches around a chart, for its title and for numbered axes.
+_LEFT, _RIGHT, _TOP, _BOTTOM = 0.52, 0.12, 0.22, 0.42
+
 
 def whole(panel: Panel, below: float = 0.0) -> Drawing:
-    """A drawing without axis labels fills the figure, but for some inches for a legend ``below``.
-
-    Placing it directly saves most of the time that it takes to draw.
-    """
+    """A drawing without axes fills the figure, less some inches for a legend ``below``."""
 
     def draw(figure: Figure) -> None:
-        figure.set_layout_engine(None)
         height = figure.get_figheight()
         bottom, top = (below + 0.05) / height, 1 - 0.2 / height
         panel(figure.add_axes((0.005, bottom, 0.99, top - bottom)))
@@ -24,15 +23,34 @@ def whole(panel: Panel, below: float = 0.0) -> Drawing:
     return draw
 
 
-def grid(panels: Sequence[Panel], columns: int | None = None) -> Drawing:
-    """Panels in rows. With fewer panels than ``columns``, they are centred."""
+def grid(panels: Sequence[Panel], columns: int | None = None, *, named: bool = False) -> Drawing:
+    """Charts in rows. With fewer panels than ``columns``, they are centred.
+
+    Margins are measured only for charts with ``named`` ticks, since that takes as long as drawing.
+    """
     columns = columns or len(panels)
 
     def draw(figure: Figure) -> None:
-        across = min(columns, len(panels))
-        share = across / columns
-        figure.set_layout_engine("constrained", rect=((1 - share) / 2, 0, share, 1), wspace=0.06)
-        cells = figure.add_gridspec(rows_of(len(panels), columns), across)
+        across, down = min(columns, len(panels)), rows_of(len(panels), columns)
+        indent = (1 - across / columns) / 2
+        if named:
+            figure.set_layout_engine("constrained", rect=(indent, 0, 1 - 2 * indent, 1))
+        page_width, page_height = figure.get_size_inches()
+        width = 1 / columns - (_LEFT + _RIGHT) / page_width
+        height = 1 / down - (_TOP + _BOTTOM) / page_height
+        cells = figure.add_gridspec(
+            down,
+            across,
+            left=indent + _LEFT / page_width,
+            right=1 - indent - _RIGHT / page_width,
+            bottom=_BOTTOM / page_height,
+            top=1 - _TOP / page_height,
+            **(
+                {}
+                if named
+                else {"wspace": 1 / columns / width - 1, "hspace": 1 / down / height - 1}
+            ),
+        )
         for index, panel in enumerate(panels):
             panel(figure.add_subplot(cells[divmod(index, across)]))
 

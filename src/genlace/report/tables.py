@@ -72,7 +72,7 @@ def _cells(column: pd.Series) -> list[str]:
 
 def _numbers(name: str, values: np.ndarray) -> list[str]:
     if name.endswith(("p_value", "q_value")):
-        return [f"{p:.3f}" if p >= 1e-3 else f"{p:.1e}".replace("e-0", "e-") for p in values]
+        return [f"{p:#.3g}" if p >= 1e-3 else f"{p:.1e}".replace("e-0", "e-") for p in values]
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
     if "correlation" in name:
         style = "z.3f"

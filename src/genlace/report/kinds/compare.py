@@ -19,7 +19,7 @@ def account(result: Result) -> Account:
         "overlap",
         "What each result reports",
         "Each bar is everything that either result reports, among what both analysed.",
-        grid([lambda ax: overlap(result, ax)]),
+        grid([lambda ax: overlap(result, ax)], named=True),
         0.5 + 0.3 * len(result.comparison),
     )
     counts = table(

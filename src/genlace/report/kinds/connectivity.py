@@ -1,8 +1,9 @@
 """The page of the connections between brain networks."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from genlace.plot.heatmaps import MOST_WITH_NUMBERS, connectivity, differences
+from genlace.plot.heatmaps import MOST_WITH_NUMBERS, Method, connectivity, differences
 from genlace.report.blocks import Account, Block, Fact, Fold, Picture, Section, Text
 from genlace.report.panels import Panel, grid, rows_of
 from genlace.report.regions import atlas_methods, atlas_picture
@@ -10,7 +11,7 @@ from genlace.report.tables import table
 from genlace.report.wording import counted, fact, listed, percent, sentences, software
 from genlace.results import Result
 
-_METHODS = ("linear", "distance")
+_METHODS: tuple[Method, ...] = ("linear", "distance")
 _MOST_MAPS = 6
 _PAIR = ["network_a", "network_b", "method"]
 _TEST = ["ci_low", "ci_high", "p_value", "q_value"]
@@ -27,7 +28,7 @@ def account(result: Result) -> Account:
                 for method, count in headline["connected"].items()
             ),
             None if changed is None else fact(changed, "group difference"),
-            fact(headline["subjects"], "subject"),
+            fact(headline["n_subjects"], "subject"),
             fact(len(headline["networks"]), "network"),
         ],
         sections=[
@@ -39,13 +40,16 @@ def account(result: Result) -> Account:
     )
 
 
-def _maps(result: Result, name: str, title: str, reading: str, panels: list[Panel]) -> Picture:
-    size = len(result.headline["networks"])
-    columns = 3 if len(panels) % 3 == 0 and size <= 6 else 1 if size > 24 else 2
-    height = (6.6 if size > 4 else 4.8) / columns
-    return Picture(
-        name, title, reading, grid(panels, columns), height * rows_of(len(panels), columns)
-    )
+def _maps(result: Result, name: str, title: str, reading: str, panels: Sequence[Panel]) -> Picture:
+    columns = _columns(result, len(panels))
+    height = (6.6 if len(result.headline["networks"]) > 4 else 4.8) / columns
+    draw = grid(panels, columns, named=True)
+    return Picture(name, title, reading, draw, height * rows_of(len(panels), columns))
+
+
+def _columns(result: Result, maps: int) -> int:
+    networks = len(result.headline["networks"])
+    return 3 if maps % 3 == 0 and networks <= 6 else 1 if networks > 24 else 2
 
 
 def _marks(result: Result) -> str:
@@ -86,7 +90,10 @@ def _overall(result: Result) -> Section:
 
 def _groups(result: Result) -> list[Block | None]:
     groups, changes = result.headline["groups"], result.differences
-    contrasts = list(changes[["group_a", "group_b"]].drop_duplicates().itertuples(index=False))
+    contrasts, by_evidence = (
+        list(rows[["group_a", "group_b"]].drop_duplicates().itertuples(index=False))
+        for rows in (changes, changes.sort_values("p_value"))
+    )
     by_group = [
         _maps(
             result,
@@ -104,11 +111,11 @@ def _groups(result: Result) -> list[Block | None]:
         )
         for method in reversed(_METHODS)
     ]
-    panels: list[Panel] = [
-        partial(differences, result, method=method, groups=pair)
-        for pair in contrasts
-        for method in _METHODS
-    ]
+    drawn = [pair for pair in contrasts if pair in by_evidence[: _MOST_MAPS // len(_METHODS)]]
+    cells = [(method, pair) for pair in drawn for method in _METHODS]
+    if _columns(result, len(cells)) == len(drawn) == 3:
+        cells.sort(key=lambda cell: _METHODS.index(cell[0]))
+    panels = [partial(differences, result, method=method, groups=pair) for method, pair in cells]
     return [
         Text(f"Subjects in each group: {listed(f'{name} ({n:,})' for name, n in groups.items())}."),
         *by_group,
@@ -120,9 +127,9 @@ def _groups(result: Result) -> list[Block | None]:
                 "Both groups are measured with the same weights, and covariates are adjusted for. "
                 "A dot marks a difference that passes the false discovery rate. Colour without a "
                 "dot may be chance.",
-                len(panels) > _MOST_MAPS and "Further pairs of groups are in the table.",
+                len(drawn) < len(contrasts) and "The groups that differ most are drawn.",
             ),
-            panels[:_MOST_MAPS],
+            panels,
         ),
         table(
             "Each difference",
@@ -161,8 +168,8 @@ def _methods(result: Result) -> str:
     return sentences(
         f"We measured the connection between each two of "
         f"{counted(len(headline['networks']), 'brain network')} "
-        f"({counted(headline['regions'], 'region')}) in the time series of "
-        f"{counted(headline['subjects'], 'subject')}, by linear (Hotelling, 1936) and distance "
+        f"({counted(headline['n_regions'], 'region')}) in the time series of "
+        f"{counted(headline['n_subjects'], 'subject')}, by linear (Hotelling, 1936) and distance "
         f"canonical correlation analysis (Hu et al., 2019), with {software(result)}.",
         atlas_methods(result),
         "Each subject's series were standardised.",

@@ -15,7 +15,7 @@ from genlace.report.tables import table
 from genlace.report.wording import counted, fact, noun, probability, sentences, software
 from genlace.results import Result
 
-_SIDES = ("genetic", "brain")
+_SIDES: tuple[drawing.Side, ...] = ("genetic", "brain")
 _MOST_DRAWN = 3
 _PAPER = Caution(
     "The paper preset controls no error rate.",
@@ -145,7 +145,7 @@ def _component(result: Result, number: int, *, first: bool) -> list[Block | None
     )
     regions = found_regions(result, number)[["x", "y", "z", "anatomy", "network"]]
     units = {side: result.headline[f"{side}_unit"] for side in _SIDES}
-    tables = [
+    tables: list[Block | None] = [
         table(
             f"The {noun(len(rows), units[side])} of component {number}",
             rows.join(about, on="feature"),
@@ -166,7 +166,10 @@ def _component(result: Result, number: int, *, first: bool) -> list[Block | None
             and "Its dark share is its stability: the share of the splits that selected it. Trust "
             "the features whose bars are mostly dark.",
         ),
-        grid([partial(drawing.weights, result, side=side, component=number) for side in _SIDES]),
+        grid(
+            [partial(drawing.weights, result, side=side, component=number) for side in _SIDES],
+            named=True,
+        ),
         drawing.weights_height(max(len(genetic), len(brain))),
     )
     return [weights, *where(result, number, scene=first), _dependence(result, number), *tables]

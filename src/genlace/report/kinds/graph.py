@@ -118,7 +118,8 @@ def _conditional(edges: pd.DataFrame) -> list[Block | None]:
 def _link_table(title: str, edges: pd.DataFrame, reading: str) -> Table | None:
     start, end = (edges[name].astype(float) / 1e6 for name in ("locus_start", "locus_end"))
     spans = [
-        f"{chromosome}:{low:.1f}" + f"\N{EN DASH}{high:.1f}" * (round(high, 1) > round(low, 1))
+        f"{chromosome}:{low:.1f}"
+        + f"\N{NON-BREAKING HYPHEN}{high:.1f}" * (round(high, 1) > round(low, 1))
         if low > 0
         else ""
         for chromosome, low, high in zip(edges["chromosome"], start, end, strict=True)
@@ -174,10 +175,10 @@ def _hubs(result: Result) -> list[Block | None]:
         ),
         table(
             "Hub SNPs",
-            with_annotation(result, snps, "node", "node"),
-            ["node", "chromosome", "position", "genes", "degree", "partners"],
+            with_annotation(result, snps, "lead_snp", "node"),
+            ["lead_snp", "chromosome", "position", "genes", "degree", "partners"],
             file="hubs.tsv",
-            titles={"node": "SNP", "partners": "Measures"},
+            titles={"lead_snp": "SNP", "partners": "Measures"},
         ),
         picture if placed and len(snps) else None,
     ]
@@ -196,7 +197,7 @@ def _groups(result: Result) -> list[Block | None]:
         "SNP-brain links in each group",
         "Slopes with 95% intervals, for the links that differ most. A link that is clear in one "
         "group and not in another has not been shown to differ: that takes the test in the table.",
-        grid([lambda ax: group_effects(result, ax)]),
+        grid([lambda ax: group_effects(result, ax)], named=True),
         0.8 + drawn * (0.1 + 0.07 * slopes.shape[1]),
     )
     return [
@@ -258,7 +259,7 @@ def _within(result: Result, kind: links.Within) -> list[Block | None]:
         kind.replace("-", "_"),
         f"The links between {nodes}",
         f"Each square is a direct link. Related {nodes} lie together, near the diagonal.",
-        grid([lambda ax: links.edge_matrix(result, ax, kind=kind)]),
+        grid([lambda ax: links.edge_matrix(result, ax, kind=kind)], named=True),
         5,
     )
     drawn = len(edges) >= 5 and (kind == "brain-brain" or not result.headline["n_measures"])

@@ -113,12 +113,11 @@ def diagnostics(result: Result) -> Section:
     if len(result.tables.get("qq", ())):
         panels = [partial(qq, result, series=name) for name in result.qq["series"].unique()]
         blocks.append(Picture("qq", "P-values against chance", QQ_READING, grid(panels, 2), 2.6))
-    if len(result.tables.get("path", ())) > 1:
-        reading = sentences(
+    if not headline["controls_fdr"] and len(result.tables["path"]) > 1:
+        reading = (
             "A smaller penalty gives more links. The criterion weighs fit against their number, "
             "and the marked graph was chosen. A choice at either end means that the best penalty "
-            "may lie beyond it.",
-            headline["controls_fdr"] and "The links on this page do not depend on it.",
+            "may lie beyond it."
         )
         draw = grid([partial(penalty_path, result)], 2)
         blocks.append(Picture("penalty_path", "The penalised graph", reading, draw, 2.2))

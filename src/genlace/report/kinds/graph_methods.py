@@ -68,7 +68,7 @@ def methods(result: Result) -> list[str]:
 def _tested(result: Result) -> str:
     return (
         "Each pair was tested for a partial correlation, given the neighbours of both and the "
-        "covariates. P-values were combined over each locus (Simes, 1986), and the false "
+        "covariates. The tests were combined over each locus (Simes, 1986), and the false "
         f"discovery rate was held at {percent(result.headline['fdr'])} within each kind of link "
         "(Benjamini and Hochberg, 1995)."
     )

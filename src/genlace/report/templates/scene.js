@@ -19,9 +19,9 @@ async function drawScene(figure) {
     ...surface,
     type: "mesh3d",
     color: "#aab4c0",
-    opacity: 0.16,
+    opacity: 0.11,
     hoverinfo: "skip",
-    lighting: { ambient: 0.6, diffuse: 0.7, specular: 0.1 },
+    lighting: { ambient: 0.8, diffuse: 0.5, specular: 0.1 },
   };
   const regions = groups.map(({ name, colour, sizes, labels, ...place }) => ({
     ...place,
@@ -44,11 +44,14 @@ async function drawScene(figure) {
       yaxis: hidden,
       zaxis: hidden,
       aspectmode: "data",
-      camera: { eye: { x: -1.25, y: 0.55, z: 0.55 } },
     },
   };
   const options = { displayModeBar: false, responsive: true, scrollZoom: false };
   await Plotly.newPlot(stage, [brain, ...regions], layout, options);
+  // Plotly has no option to let the pointer through a surface, to the regions inside it.
+  const mesh = stage._fullLayout.scene._scene?.glplot?.objects.find((part) => part.triangleVAO);
+  if (mesh) mesh.drawPick = () => {};
+  await Plotly.relayout(stage, { "scene.camera": { eye: { x: -1.25, y: 0.55, z: 0.55 } } });
   for (const [name, eye] of Object.entries(VIEWS)) {
     const button = Object.assign(document.createElement("button"), { textContent: name });
     button.addEventListener("click", () => Plotly.relayout(stage, { "scene.camera": { eye } }));
