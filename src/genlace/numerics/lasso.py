@@ -1,0 +1,186 @@
+"""The lasso on a Gram matrix, and the two sweeps built on it: nodewise and graphical.
+
+Coordinate descent runs on a small copy of the rows and columns in play, which stays in cache. The
+whole matrix is read only to refresh the fitted values and to look for coordinates to admit.
+"""
+
+import numpy as np
+
+from genlace.numerics.jit import vector_kernel
+from genlace.numerics.types import Floats, Ints, Mask
+
+_MOST_PASSES = 100_000
+_PADDING = 32
+
+
+@vector_kernel
+def _combine_rows(matrix: Floats, rows: Ints, weights: Floats, size: int, total: Floats) -> None:
+    """``total = weights[:size] @ matrix[rows[:size]]``, four rows to a pass over ``total``."""
+    for k in range(len(total)):
+        total[k] = 0
+    for at in range(0, size - 3, 4):
+        a, b, c, d = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
+        w, x, y, z = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
+        for k in range(len(total)):
+            total[k] += a * matrix[w, k] + b * matrix[x, k] + c * matrix[y, k] + d * matrix[z, k]
+    for at in range(size - size % 4, size):
+        a, w = weights[at], rows[at]
+        for k in range(len(total)):
+            total[k] += a * matrix[w, k]
+
+
+@vector_kernel
+def _descend(
+    block: Floats, slack: Floats, beta: Floats, size: int, penalty: float, tolerance: float
+) -> bool:
+    """Minimise over the working set. ``slack`` comes in as the target, and is used up."""
+    width = -(-size // _PADDING) * _PADDING
+    for j in range(size):
+        weight = beta[j]
+        for k in range(width):
+            slack[k] -= weight * block[j, k]
+    for _ in range(_MOST_PASSES):
+        largest = 0.0
+        for j in range(size):
+            pull = slack[j] + beta[j] * block[j, j]
+            updated = (pull - min(max(pull, -penalty), penalty)) * (1 / block[j, j])
+            step = block.dtype.type(updated - beta[j])
+            if abs(step) * block[j, j] > tolerance / 4:
+                beta[j] = updated
+                largest = max(largest, abs(step) * block[j, j])
+                for k in range(width):
+                    slack[k] -= step * block[j, k]
+        if largest < tolerance:
+            return True
+    return False
+
+
+@vector_kernel
+def _solve(
+    gram: Floats,
+    target: Floats,
+    node: int,
+    penalty: float,
+    entry: float,
+    tolerance: float,
+    coefficients: Floats,
+    fitted: Floats,
+    room: Floats,
+) -> bool:
+    """Regress ``node`` on the rest, from ``coefficients`` and a guess at ``gram @ coefficients``.
+
+    Both are left at the solution. ``room`` is scratch space, square and padded.
+    """
+    p = len(target)
+    members, inside = np.empty(p, dtype=np.uint32), np.zeros(p, dtype=np.bool_)
+    beta, slack = np.empty(p, dtype=gram.dtype), np.zeros(p + _PADDING, dtype=gram.dtype)
+    size = gathered = 0
+    for k in range(p):
+        members[size], beta[size] = k, coefficients[k]
+        inside[k] = coefficients[k] != 0 or k == node
+        size += coefficients[k] != 0
+    solved = False
+    while True:
+        for k in range(p):
+            pull = target[k] - fitted[k]
+            if abs(pull) > entry + tolerance and not inside[k]:
+                # Its first step at once keeps out the many that merely resemble it.
+                step = gram.dtype.type((pull - np.copysign(penalty, pull)) / gram[k, k])
+                members[size], beta[size], inside[k] = k, step, True
+                size += 1
+                for other in range(p):
+                    fitted[other] += step * gram[k, other]
+        if solved and size == gathered:
+            break
+        for j in range(size):
+            row, known = members[j], gathered if j < gathered else 0
+            for k in range(np.uint32(known), np.uint32(size)):
+                room[j, k] = gram[row, members[k]]
+            slack[j] = target[row]
+        gathered = size
+        solved = _descend(room, slack, beta, size, penalty, tolerance)
+        _combine_rows(gram, members, beta, size, fitted)
+        if not solved:
+            break
+    for j in range(size):
+        coefficients[members[j]] = beta[j]
+    return solved
+
+
+@vector_kernel
+def regress_nodes(
+    gram: Floats,
+    first: int,
+    penalties: Floats,
+    tolerance: float,
+    paths: Floats,
+    solved: Mask,
+    room: Floats,
+) -> None:
+    """Fill penalties x nodes x variables ``paths``, for the nodes from ``first``."""
+    p = len(gram)
+    fitted, earlier = np.empty(p), np.empty(p)
+    for index in range(paths.shape[1]):
+        node = first + index
+        for k in range(p):
+            fitted[k] = earlier[k] = 0
+        for step in range(len(penalties)):
+            beta = paths[step, index]
+            # The path is piecewise linear in the penalty, so carry on along its last piece.
+            stride = 0.0
+            if step > 1:
+                stride = (penalties[step - 1] - penalties[step]) / (
+                    penalties[step - 2] - penalties[step - 1]
+                )
+                stride = min(stride, 1.0)
+            for k in range(p if step else 0):
+                last = paths[step - 1, index, k]
+                beta[k] = last + stride * (last - paths[max(step - 2, 0), index, k]) * (last != 0)
+                fitted[k], earlier[k] = fitted[k] + stride * (fitted[k] - earlier[k]), fitted[k]
+            if not _solve(
+                gram,
+                gram[node],
+                node,
+                penalties[step],
+                penalties[step],
+                tolerance,
+                beta,
+                fitted,
+                room,
+            ):
+                solved[step] = False
+
+
+@vector_kernel
+def sweep_columns(
+    sample: Floats,
+    penalty: float,
+    entry: float,
+    tolerance: float,
+    covariance: Floats,
+    coefficients: Floats,
+    room: Floats,
+) -> float:
+    """Update each column of the graphical lasso's covariance. Returns the largest change."""
+    p = len(sample)
+    fitted, largest = np.empty(p, dtype=sample.dtype), 0.0
+    for node in range(p):
+        for k in range(p):
+            fitted[k] = covariance[node, k]
+        beta = coefficients[node]
+        if not _solve(
+            covariance, sample[node], node, penalty, entry, tolerance, beta, fitted, room
+        ):
+            return np.nan
+        fitted[node] = sample[node, node]
+        for k in range(p):
+            largest = max(largest, abs(fitted[k] - covariance[node, k]))
+            covariance[node, k] = covariance[k, node] = fitted[k]
+    return largest
+
+
+def scratch_space(gram: Floats) -> Floats:
+    """The ``room`` that these kernels need. Only the corner in use ever takes up memory."""
+    # An odd number of cache lines to a row spreads that corner over the whole cache.
+    width = (len(gram) // _PADDING + 1) * _PADDING + 64 // gram.itemsize
+    return np.zeros((len(gram), width), dtype=gram.dtype)
