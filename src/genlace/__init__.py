@@ -17,12 +17,17 @@ if TYPE_CHECKING:
         precision_path,
     )
     from genlace.estimators.scan.analysis import scan
+    from genlace.io.genes import read_gene_sets, read_genes
     from genlace.io.genotypes import read_genotypes
     from genlace.io.images.reader import read_images
+    from genlace.io.lists import read_snps
     from genlace.io.tables import read_table
     from genlace.io.timeseries import read_timeseries
+    from genlace.io.weights import read_weights
     from genlace.parallel import compute_on
     from genlace.prepare.alignment import align
+    from genlace.prepare.scores import add_scores, average_networks, polygenic_score
+    from genlace.prepare.selection import select_snps
     from genlace.results import Result, load_result
     from genlace.workflows import run
     from genlace.workflows.interpretation import compare, enrich, find_hubs, save_result
@@ -35,7 +40,9 @@ __all__ = [
     "LatentGraph",
     "LinearCCA",
     "Result",
+    "add_scores",
     "align",
+    "average_networks",
     "compare",
     "compute_on",
     "connectivity",
@@ -47,14 +54,20 @@ __all__ = [
     "load_result",
     "nearest_correlation",
     "plot",
+    "polygenic_score",
     "precision_path",
+    "read_gene_sets",
+    "read_genes",
     "read_genotypes",
     "read_images",
+    "read_snps",
     "read_table",
     "read_timeseries",
+    "read_weights",
     "run",
     "save_result",
     "scan",
+    "select_snps",
     "simulate",
 ]
 
@@ -67,7 +80,9 @@ _HOMES = {
     "LatentGraph": "estimators.graph.estimator",
     "LinearCCA": "estimators.cca.estimator",
     "Result": "results",
+    "add_scores": "prepare.scores",
     "align": "prepare.alignment",
+    "average_networks": "prepare.scores",
     "compare": "workflows.interpretation",
     "compute_on": "parallel",
     "connectivity": "estimators.connectivity.analysis",
@@ -78,14 +93,20 @@ _HOMES = {
     "latent_correlation": "estimators.graph.matrices",
     "load_result": "results",
     "nearest_correlation": "estimators.graph.matrices",
+    "polygenic_score": "prepare.scores",
     "precision_path": "estimators.graph.matrices",
+    "read_gene_sets": "io.genes",
+    "read_genes": "io.genes",
     "read_genotypes": "io.genotypes",
     "read_images": "io.images.reader",
+    "read_snps": "io.lists",
     "read_table": "io.tables",
     "read_timeseries": "io.timeseries",
+    "read_weights": "io.weights",
     "run": "workflows",
     "save_result": "workflows.interpretation",
     "scan": "estimators.scan.analysis",
+    "select_snps": "prepare.selection",
 }
 
 

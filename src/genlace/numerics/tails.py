@@ -51,3 +51,8 @@ def z_of_correlation(correlation: Floats, degrees: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         deviance = -shifted * np.log1p(-np.square(correlation))
     return np.copysign(np.sqrt(deviance) * (1 + (deviance + 3) / (48 * shifted**2)), correlation)
+
+
+def p_of_z(z: Floats) -> Floats:
+    """The two-sided p-value of a standard normal deviate, never 0."""
+    return np.maximum(2 * special.ndtr(-np.abs(z, dtype=float)), SMALLEST_P)

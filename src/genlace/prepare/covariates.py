@@ -220,7 +220,9 @@ def _natural_spline(values: Floats) -> Floats:
         return values[:, None]
     curves = CubicSpline(knots, np.eye(knots.size)[:, 1:-1], bc_type="natural")
     inside = np.clip(values, knots[0], knots[-1])
-    return np.column_stack([values, curves(inside) + (values - inside)[:, None] * curves(inside, 1)])
+    return np.column_stack(
+        [values, curves(inside) + (values - inside)[:, None] * curves(inside, 1)]
+    )
 
 
 def _groups(
@@ -235,8 +237,8 @@ def _groups(
     if not 2 <= (count := groups.nunique()) <= _MOST_GROUPS:
         fix = "Cut it with --bands." if _is_number(column) and count > 1 else "Choose another."
         raise InputError(
-            f"{source}, column {group!r}: --group needs 2 to {_MOST_GROUPS} groups, and the matched "
-            f"subjects have {count}. {fix}"
+            f"{source}, column {group!r}: --group needs 2 to {_MOST_GROUPS} groups, and the "
+            f"matched subjects have {count}. {fix}"
         )
     return groups
 

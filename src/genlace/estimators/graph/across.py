@@ -1,0 +1,106 @@
+"""The direct test of every SNP against every measure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genlace.association.pairs import PairTests
+from genlace.estimators.graph.marginal import Part, per_subject_correlation
+from genlace.estimators.graph.neighbours import (
+    find_neighbours,
+    screening_limit,
+    without_own_nodes,
+)
+from genlace.estimators.graph.variables import UNPLACED, Variables
+from genlace.numerics.forward import NONE
+from genlace.numerics.partial import FEWEST_DEGREES
+from genlace.numerics.tails import z_of_correlation
+from genlace.numerics.types import Floats, Ints, Mask
+from genlace.parallel import map_blocks
+
+
+@dataclass(frozen=True, eq=False)
+class AcrossTests:
+    """SNPs x measures, each given the measure's neighbours outside the SNP's own locus."""
+
+    correlation: Floats
+    z: Floats
+    neighbours: list[Ints]
+    """For each part, measures x neighbours."""
+    part: Ints
+    """Each SNP's part."""
+
+    def given(self, snp: int, measure: int) -> Ints:
+        """The neighbours of a measure, counted from 0, as this SNP's test saw them."""
+        return self.neighbours[self.part[snp]][measure]
+
+
+def across_tests(
+    variables: Variables, parts: list[Part], marginal: PairTests, n_loci: int
+) -> AcrossTests:
+    """Regress each measure on its neighbours, and ask what each SNP adds."""
+    correlation, z = np.empty(marginal.z.shape), np.empty(marginal.z.shape)
+    part_of = np.empty(len(z), dtype=np.intp)
+
+    def test(place: int) -> Ints:
+        part = parts[place]
+        tests = marginal if len(parts) == 1 else marginal[part.snps]
+        *found, members = _test_part(part.variables(variables), part.gains, tests, n_loci, z.size)
+        (correlation[part.snps], z[part.snps]), part_of[part.snps] = found, place
+        columns = np.concatenate([part.snps, variables.measures])
+        return np.where(members == NONE, NONE, columns[members])
+
+    neighbours = list(map_blocks(test, range(len(parts)), label="Testing direct links"))
+    return AcrossTests(correlation, z, neighbours, part_of)
+
+
+def _test_part(
+    variables: Variables, gains: Floats | None, marginal: PairTests, n_loci: int, n_tests: int
+) -> tuple[Floats, Floats, Ints]:
+    n_snps, measures = variables.n_snps, variables.measures
+    by_column = np.ones(1)
+    if gains is not None:
+        by_column = np.hstack([gains.T, np.ones((measures.size,) * 2)])
+    members, partial = find_neighbours(variables, measures, n_loci, by_column)
+
+    subjects = variables.scores.shape[1]
+    correlation = per_subject_correlation(partial[:, :n_snps].T, subjects, marginal.n)
+    degrees = marginal.degrees - (members != NONE).sum(axis=1)
+    z = z_of_correlation(correlation, np.where(degrees < FEWEST_DEGREES, np.nan, degrees))
+    scale = 1.0 if gains is None else gains / _ld_doubt(variables, members, marginal.z)
+    z *= scale
+
+    doubtful = np.abs(z) >= screening_limit(z, n_tests)
+    for measure, place in zip(*np.nonzero((members != NONE) & (members < n_snps)), strict=True):
+        doubtful[:, measure] |= variables.node[:n_snps] == variables.node[members[measure, place]]
+    snps, places = np.nonzero(doubtful & ~np.isnan(marginal.z))
+    pairs = np.column_stack([snps, measures[places]])
+    given = without_own_nodes(members[places], pairs, variables.node)
+    full = variables.test(pairs, given, _weaker_in_ld(variables, snps, members[places]))
+    correlation[snps, places] = full.correlation
+    z[snps, places] = full.z * np.broadcast_to(scale, z.shape)[snps, places]
+    correlation[np.isnan(z)] = np.nan
+    return correlation, z, members
+
+
+def _weaker_in_ld(variables: Variables, snps: Ints, members: Ints) -> Mask:
+    """Neighbours on the SNP's chromosome that were chosen after its own locus was.
+
+    They get no latent correction, or two tags of one cause would each explain the other away.
+    """
+    chromosome = variables.chromosome[snps, None]
+    own = (members != NONE) & (variables.node[members] == variables.node[snps, None])
+    beside = (variables.chromosome[members] == chromosome) & (chromosome != UNPLACED)
+    return beside & np.logical_or.accumulate(own, axis=1)
+
+
+def _ld_doubt(variables: Variables, members: Ints, marginal_z: Floats) -> Floats:
+    """How much wider a SNP's z is, because relatives blur its LD with a strong neighbour."""
+    n_snps = variables.n_snps
+    blur = (variables.inflation - 1) / variables.scores.shape[1]
+    variance = np.ones(marginal_z.shape)
+    for measure, place in zip(*np.nonzero((members != NONE) & (members < n_snps)), strict=True):
+        snp = members[measure, place]
+        elsewhere = variables.node[:n_snps] != variables.node[snp]
+        variance[elsewhere, measure] += blur * np.nan_to_num(marginal_z[snp, measure]) ** 2
+    return np.sqrt(variance)

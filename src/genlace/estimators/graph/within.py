@@ -1,0 +1,67 @@
+"""The direct test of two loci, or of two measures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genlace.estimators.graph.neighbours import (
+    find_neighbours,
+    screening_limit,
+    without_own_nodes,
+)
+from genlace.estimators.graph.variables import Variables
+from genlace.numerics.forward import NONE
+from genlace.numerics.partial import PartialTests
+from genlace.numerics.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class WithinTests:
+    """The pairs of one side that got the full test. No other pair of that side is a link."""
+
+    pairs: Ints
+    given: Ints
+    tests: PartialTests
+
+
+def within_tests(
+    variables: Variables, nodes: Ints, leads: Ints, n_loci: int, asked: Ints
+) -> tuple[WithinTests, WithinTests]:
+    """Test pairs of loci and pairs of measures, each given the neighbours of both.
+
+    Neighbours come from ``nodes`` and from the SNPs in ``leads``. The pairs in ``asked`` are
+    tested however weak they look.
+    """
+    columns = np.union1d(nodes, leads)
+    own, targets = variables.take(columns), np.searchsorted(columns, nodes)
+    is_snp = columns < variables.n_snps
+    gains = np.where(is_snp, variables.inflation**-0.5, 1.0)
+    members, partial = find_neighbours(own, targets, n_loci, gains)
+    members = np.where(members == NONE, NONE, columns[members])
+
+    def test(side: Ints, inflation: float) -> WithinTests:
+        quick = partial[np.ix_(side, targets[side])]
+        quick *= np.sqrt((own.scores.shape[1] - variables.covariates) / inflation)
+        first, second = side[_candidates(quick, nodes[side], members[side], variables.node, asked)]
+        pairs = np.column_stack([nodes[first], nodes[second]])
+        given = np.sort(np.hstack([members[first], members[second]]), axis=1)
+        given[:, 1:][given[:, 1:] == given[:, :-1]] = NONE
+        given = without_own_nodes(given, pairs, variables.node)
+        return WithinTests(pairs, given, variables.test(pairs, given, inflation=inflation))
+
+    loci, measures = (np.flatnonzero(is_snp[targets] == side) for side in (True, False))
+    return test(loci, variables.inflation), test(measures, 1.0)
+
+
+def _candidates(quick: Floats, nodes: Ints, members: Ints, node: Ints, asked: Ints) -> Ints:
+    """Places among ``nodes`` of the pairs worth the full test, as two rows."""
+    # A neighbour's own quick test is NaN, which counts as large.
+    chosen = ~(np.abs(quick) < screening_limit(quick, quick.size // 2))
+    chosen &= chosen.T
+    place = np.full(node.size, NONE)
+    place[nodes] = np.arange(nodes.size)
+    rows, slots = np.nonzero(members != NONE)
+    linked = np.hstack([[rows, place[node[members[rows, slots]]]], place[asked.T]])
+    linked = linked[:, (linked != NONE).all(axis=0)]
+    chosen[linked.min(axis=0), linked.max(axis=0)] = True
+    return np.array(np.nonzero(np.triu(chosen, k=1)))

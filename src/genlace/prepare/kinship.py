@@ -1,0 +1,103 @@
+"""Find relatives from their genotypes, once ancestry is taken out."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array, csr_array, eye_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtri
+from scipy.stats import median_abs_deviation
+
+from genlace.data import Genotypes, Relatives
+from genlace.numerics.products import cross, upper_tiles
+from genlace.numerics.regression import orthonormal_basis
+from genlace.numerics.types import Floats, Ints
+from genlace.parallel import map_blocks, run_blocks, spans
+
+MOST_FOR_DENSE_KINSHIP = 10_000
+_ALWAYS_DENSE = 2_000
+_DENSE_ABOVE_SHARE = 0.05
+_LEAST_RELATIONSHIP = 0.1  # First cousins share 0.125.
+_TWINS = 0.9
+_LARGEST_CLUSTER_SHARE = 0.1
+
+
+def find_relatives(
+    scores: Floats, ancestry: Floats, markers: Genotypes, households: Ints | None
+) -> tuple[Relatives | None, str]:
+    """Decide how the subjects depend on each other, and say why.
+
+    ``scores`` are LD-pruned SNPs, and are overwritten. ``markers`` are all the common ones.
+    """
+    subjects = len(scores)
+    if households is not None and households.max() + 1 == subjects:
+        households = None
+    chromosomes = markers.variants["chromosome"].nunique()
+    # One chromosome says little of the others, however many SNPs it has.
+    can_tell = scores.shape[1] >= 2_000 or (markers.shape[1] >= 1_000 and chromosomes >= 5)
+    close = _close_pairs(scores, ancestry) if can_tell else None
+    named = "" if households is None else " Members of a named family share a random effect."
+    if close is None or close.nnz == 0:
+        note = "Kinship shows no close relatives."
+        if not can_tell:
+            note = "The genotype file is too small to show relatives."
+            note += "" if named else " If there are any, name their families with --family."
+        relatives = None if households is None else Relatives(None, None, households, households)
+        return relatives, note + named
+
+    related = int((np.diff(close.indptr) > 0).sum())
+    dense = subjects <= _ALWAYS_DENSE or (
+        subjects <= MOST_FOR_DENSE_KINSHIP and related > _DENSE_ABOVE_SHARE * subjects
+    )
+    twins = int((close.data > _TWINS).sum()) // 2
+    note = f"Kinship shows that {related:,} of {subjects:,} subjects have a close relative"
+    note += f", with {twins} genetically identical pairs, who stay. " if twins else ". "
+    note += "A mixed model allows for that"
+    note += ", leaving out each SNP's own chromosome." if dense else "."
+    relatives = Relatives(
+        markers=markers if dense else None,
+        close=(close + eye_array(subjects)).tocsr(),
+        households=households,
+        clusters=_clusters(close, households),
+    )
+    return relatives, note + named
+
+
+def _close_pairs(scores: Floats, ancestry: Floats) -> csr_array:
+    """The relationships that stand out from the noise of this many SNPs, without the diagonal."""
+    subjects = len(scores)
+    basis = orthonormal_basis(ancestry).astype(np.float32)
+    loadings = cross(basis, scores)
+
+    def remove_ancestry(rows: slice) -> None:
+        scores[rows] -= basis[rows] @ loadings
+        scores[rows] /= np.maximum(np.linalg.norm(scores[rows], axis=1, keepdims=True), 1e-12)
+
+    run_blocks(remove_ancestry, spans(subjects, 512))
+    some = np.ascontiguousarray(scores[:: max(1, subjects // 400)])
+    noise = median_abs_deviation((some @ some.T)[np.triu_indices(len(some), 1)], scale="normal")
+    limit = max(_LEAST_RELATIONSHIP, -ndtri(0.002 / subjects**2) * noise)
+
+    def related(tile: tuple[slice, slice]) -> tuple[Floats, Ints, Ints]:
+        shared = scores[tile[0]] @ scores[tile[1]].T
+        rows, columns = np.nonzero(shared > limit)
+        return shared[rows, columns], rows + tile[0].start, columns + tile[1].start
+
+    tiles = map_blocks(related, upper_tiles(subjects, 1024), label="Looking for relatives")
+    shared, rows, columns = map(np.concatenate, zip(*tiles, strict=True))
+    above = rows < columns
+    upper = coo_array((shared[above], (rows[above], columns[above])), shape=(subjects, subjects))
+    return (upper + upper.T).astype(float).tocsr()
+
+
+def _clusters(close: csr_array, households: Ints | None) -> Ints:
+    """Connected families. Where distant ties join much of the cohort, only closer ones count."""
+    subjects = close.shape[0]
+    housed = csr_array((subjects, subjects), dtype=bool)
+    if households is not None:
+        heads = np.unique(households, return_index=True)[1][households]
+        housed = coo_array((np.ones(subjects, bool), (np.arange(subjects), heads)), close.shape)
+    for least in np.arange(0, _TWINS, 0.05):
+        clusters = connected_components((close > least) + housed, directed=False)[1]
+        if np.bincount(clusters).max() <= max(_LARGEST_CLUSTER_SHARE * subjects, 6):
+            break
+    return pd.factorize(clusters)[0]

@@ -1,0 +1,98 @@
+"""Group SNPs that linkage disequilibrium (LD) makes hard to tell apart."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array, csr_array
+from scipy.special import chdtri
+
+from genlace.numerics.products import upper_tiles
+from genlace.numerics.types import Floats, Ints
+from genlace.parallel import map_blocks, spans
+
+LOCUS_R2 = 0.1
+NEAR_DUPLICATE_R2 = 0.9
+_PRUNING_R2 = 0.2
+_PRUNING_STEP = 256
+_PRUNING_MEMORY = 768
+
+
+def clump(
+    scores: Floats, variants: pd.DataFrame, priority: Floats | None = None
+) -> tuple[Ints, Ints]:
+    """Gather SNPs around index SNPs of their own chromosome. Loci never chain.
+
+    ``scores`` are standardised subjects x SNPs. A higher ``priority`` becomes an index first; by
+    default that is a SNP's total LD. SNPs with no position are grouped only as near-duplicates.
+    Returns each SNP's locus, numbered along the genome, and each locus's index SNP.
+    """
+    ordered = variants.reset_index(drop=True).sort_values(["position", "id"])
+    placed = (ordered["position"] != 0) & ~ordered["chromosome"].isin(["", "0"])
+    index_of = np.full(len(variants), -1)
+    for chromosome, members in ordered.groupby(ordered["chromosome"].where(placed, "")):
+        snps = members.index.to_numpy()
+        lowest = LOCUS_R2 if chromosome else NEAR_DUPLICATE_R2
+        partners = _partners(scores, snps, _beyond_chance(lowest, len(scores), snps.size))
+        # Rounded, so that SNPs in perfect LD tie whatever the order of their sums.
+        rank = partners.sum(axis=1).round(3) if priority is None else priority[snps]
+        for place in np.argsort(-rank, kind="stable"):
+            if index_of[snps[place]] < 0:
+                near = snps[partners.indices[partners.indptr[place] : partners.indptr[place + 1]]]
+                index_of[near[index_of[near] < 0]] = index_of[snps[place]] = snps[place]
+    along = genome_order(variants)
+    indexes = along[index_of[along] == along]
+    numbers = np.empty(len(variants), dtype=np.intp)
+    numbers[indexes] = np.arange(indexes.size)
+    return numbers[index_of], indexes
+
+
+def genome_order(variants: pd.DataFrame) -> Ints:
+    """Places of the SNPs by chromosome (2 before 10), position and ID."""
+    keys = variants.reset_index(drop=True)
+    keys = keys.assign(number=pd.to_numeric(keys["chromosome"], errors="coerce"))
+    return keys.sort_values(["number", "chromosome", "position", "id"]).index.to_numpy()
+
+
+def prune(scores: Floats, chromosomes: Ints) -> Ints:
+    """Places of SNPs, given in genome order, that are in little LD with those kept before them."""
+    limit = np.sqrt(_beyond_chance(_PRUNING_R2, len(scores), _PRUNING_MEMORY)) * len(scores)
+
+    def prune_chromosome(snps: Ints) -> list[int]:
+        kept: list[int] = []
+        for step in spans(snps.size, _PRUNING_STEP):
+            block = scores[:, snps[step]]
+            free = ~(np.abs(scores[:, kept[-_PRUNING_MEMORY:]].T @ block) > limit).any(axis=0)
+            linked = np.abs(block.T @ block) > limit
+            for place, snp in enumerate(snps[step]):
+                if free[place]:
+                    kept.append(snp)
+                    free &= ~linked[place]
+        return kept
+
+    members = [np.flatnonzero(chromosomes == code) for code in np.unique(chromosomes)]
+    return np.array([snp for kept in map_blocks(prune_chromosome, members) for snp in kept], int)
+
+
+def _beyond_chance(r2: float, subjects: int, snps: int) -> float:
+    """Raise a limit on r squared where a small cohort would pass it by chance."""
+    return min(max(r2, chdtri(1, 0.05 / snps) / subjects), NEAR_DUPLICATE_R2)
+
+
+def _partners(scores: Floats, snps: Ints, lowest: float) -> csr_array:
+    """The r squared above ``lowest`` among ``snps``, as a symmetric sparse matrix."""
+
+    def linked(tile: tuple[slice, slice]) -> tuple[Floats, Ints, Ints]:
+        left, right = (_unit_length(scores[:, snps[side]]) for side in tile)
+        r2 = (left.T @ right) ** 2
+        rows, columns = np.nonzero(r2 > lowest)
+        above = rows + tile[0].start < columns + tile[1].start
+        rows, columns = rows[above], columns[above]
+        return r2[rows, columns].astype(float), rows + tile[0].start, columns + tile[1].start
+
+    tiles = map_blocks(linked, upper_tiles(snps.size, 1024))
+    r2, rows, columns = map(np.concatenate, zip(*tiles, strict=True))
+    upper = coo_array((r2, (rows, columns)), shape=(snps.size, snps.size))
+    return (upper + upper.T).tocsr()
+
+
+def _unit_length(block: Floats) -> Floats:
+    return block / np.maximum(np.linalg.norm(block, axis=0), 1e-12)
