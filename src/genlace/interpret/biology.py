@@ -64,11 +64,12 @@ def _mark_hubs(nodes: pd.DataFrame, hubs: pd.DataFrame) -> pd.DataFrame:
 
 def _describe_hubs(hubs: pd.DataFrame) -> list[str]:
     sentences = []
-    for kind, noun, detail in (("measure", "region", "network"), ("snp", "SNP", "genes")):
+    sides = ("measure", "region", "node", "network"), ("snp", "SNP", "lead_snp", "genes")
+    for kind, noun, name, detail in sides:
         own = hubs[hubs["kind"] == kind]
         names = [
             f"{node} ({about})" if about else node
-            for node, about in zip(own["node"], own[detail], strict=True)
+            for node, about in zip(own[name], own[detail], strict=True)
         ]
         if names:
             sentences.append(f"Hub {noun}{'s' * (len(names) > 1)}: {_some(names)}.")

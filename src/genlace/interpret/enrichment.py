@@ -38,15 +38,21 @@ def enrich_gene_sets(
     findings: Findings, sets: pd.DataFrame, *, paper: bool = False
 ) -> pd.DataFrame:
     """Test a result's genes. ``sets`` has a row of ``set, member, source, url`` for each gene."""
-    genes = findings.tables["genes"].rename(columns={"n_snps": "size"})
+    queries, genes = gene_queries(findings), findings.tables["genes"]
+    return enrich_queries(queries, genes, sets, plain=paper, jointly=not paper)
+
+
+def enrich_queries(
+    queries: Sequence[Query], genes: pd.DataFrame, sets: pd.DataFrame, *, plain: bool, jointly: bool
+) -> pd.DataFrame:
+    """Test lists of the analysed ``genes``, with one false discovery rate or one for each list."""
     background = pd.Index(genes["gene"])
 
     def by_locus(membership: csr_array, picked: pd.Series) -> Chance:
         return locus_null(membership, genes, picked)
 
-    null = _plain if paper else by_locus
-    sets = match_gene_sets(sets, background)
-    return _test(gene_queries(findings), sets, background, "gene set", null, jointly=not paper)
+    null, sets = _plain if plain else by_locus, match_gene_sets(sets, background)
+    return _test(queries, sets, background, "gene set", null, jointly=jointly)
 
 
 def enrich_list(

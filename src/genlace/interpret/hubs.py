@@ -19,12 +19,13 @@ def hub_table(findings: Findings, *, paper: bool = False) -> pd.DataFrame:
     links = direct_links(findings).drop_duplicates(["locus", "measure"])
     n_loci = analysed(findings, "snp")["locus"].nunique()
     least = 1 if paper else _LEAST_DEGREE
-    regions = _hubs_of(links, "measure", "locus", len(analysed(findings, "measure")), least)
+    links["lead_snp"] = links["locus"].map(leads := _usual_leads(links)).astype("str")
+    regions = _hubs_of(links, "measure", "lead_snp", len(analysed(findings, "measure")), least)
     loci = _hubs_of(links, "locus", "measure", n_loci, least)
     hubs = pd.concat(
         [
             regions.assign(kind="measure", lead_snp=""),
-            loci.assign(kind="snp", lead_snp=loci["node"].map(_usual_leads(links))),
+            loci.assign(kind="snp", lead_snp=loci["node"].map(leads)),
         ],
         ignore_index=True,
     ).astype({"kind": "str", "lead_snp": "str"})

@@ -1,9 +1,13 @@
 """How often a list would meet each set by chance."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -29,7 +33,9 @@ def hypergeometric_null(membership: csr_array, picked: Ints) -> Chance:
 
     background, sizes = membership.shape[0], membership.sum(axis=0)
     overlap = membership[picked].sum(axis=0)
-    tail = hypergeom.sf(overlap - 1, background, sizes, picked.size)
+    # Thousands of sets share a few hundred pairs of overlap and size, and each tail is slow.
+    pairs, inverse = np.unique(np.stack([overlap, sizes]), axis=1, return_inverse=True)
+    tail = hypergeom.sf(pairs[0] - 1, background, pairs[1], picked.size)[inverse]
     return Chance(overlap, sizes * picked.size / background, tail)
 
 
@@ -40,18 +46,24 @@ def locus_null(membership: csr_array, genes: pd.DataFrame, picked: pd.Series) ->
     the null each signal moves along the genome, keeping its pattern of neighbouring genes, to any
     gene about as large as its largest. The count is then a sum of independent trials.
 
-    ``genes`` has ``chromosome, start, end, size`` for each row of ``membership``, in genome order.
+    ``membership`` is genes x sets.
+    ``genes`` has ``chromosome, start, end, n_snps`` for each of its rows, in genome order.
     ``picked`` gives the locus of each picked gene, and is indexed by the gene's row.
     """
-    sizes = genes["size"].to_numpy(dtype=float)
-    count = np.zeros(membership.shape[1], dtype=int)
-    chances = []
-    for signal in _signals(genes, picked):
-        anchor = signal[sizes[signal].argmax()]
-        count += membership[signal].sum(axis=0) > 0
-        chances.append(_reach(membership, _peers(sizes, anchor), signal - anchor))
-    trials = np.array(chances)
-    return Chance(count, trials.sum(axis=0), _at_least(trials, count))
+    sizes = genes["n_snps"].to_numpy(dtype=float)
+    signals = _signals(genes, picked)
+    count = _times_met(membership, np.concatenate(signals), [signal.size for signal in signals])
+
+    # Sorted, signals of one shape follow each other.
+    @lru_cache(maxsize=1)
+    def chance(size: float, pattern: tuple[int, ...]) -> Floats:
+        peers = _peers(sizes, size)
+        covered = ((peers[:, None] + pattern) % sizes.size).ravel()
+        return _times_met(membership, covered, np.full(peers.size, len(pattern))) / peers.size
+
+    anchors = [signal[sizes[signal].argmax()] for signal in signals]
+    shapes = [(sizes[at], tuple(signal - at)) for at, signal in zip(anchors, signals, strict=True)]
+    return _sum_of_trials(starmap(chance, sorted(shapes)), count)
 
 
 def _signals(genes: pd.DataFrame, picked: pd.Series) -> list[Ints]:
@@ -68,33 +80,34 @@ def _signals(genes: pd.DataFrame, picked: pd.Series) -> list[Ints]:
     return [rows[signal == label] for label in np.unique(signal)]
 
 
-def _peers(sizes: Floats, anchor: int) -> Ints:
-    """The genes of about the anchor's size, itself included."""
-    apart = np.abs(np.log(sizes / sizes[anchor]))
+def _peers(sizes: Floats, size: float) -> Ints:
+    """The genes of about this size."""
+    apart = np.abs(np.log(sizes / size))
     enough = min(_LEAST_PEERS, sizes.size) - 1
     return np.flatnonzero(apart <= max(np.log(_SIMILAR_SIZE), np.partition(apart, enough)[enough]))
 
 
-def _reach(membership: csr_array, anchors: Ints, pattern: Ints) -> Floats:
-    """The share of anchors at which the pattern covers a gene of each set."""
-    covered = ((anchors[:, None] + pattern) % membership.shape[0]).ravel()
-    starts = np.arange(anchors.size + 1) * pattern.size
-    shape = anchors.size, membership.shape[0]
-    met = csr_array((np.ones(covered.size, dtype=int), covered, starts), shape) @ membership
-    return np.bincount(met.indices, minlength=membership.shape[1]) / anchors.size
+def _times_met(membership: csr_array, rows: Ints, lengths: ArrayLike) -> Ints:
+    """How many groups hold a gene of each set. The groups' ``rows`` follow each other."""
+    starts = np.r_[0, np.cumsum(lengths)]
+    shape = starts.size - 1, membership.shape[0]
+    met = csr_array((np.ones(rows.size, dtype=int), rows, starts), shape) @ membership
+    return np.bincount(met.indices, minlength=membership.shape[1])
 
 
-def _at_least(chances: Floats, count: Ints) -> Floats:
-    """P(at least ``count`` successes), for trials x sets of chances.
+def _sum_of_trials(trials: Iterable[Floats], count: Ints) -> Chance:
+    """P(at least ``count`` successes) for each set, given each trial's chance for each set.
 
     Only positive terms are added, so tiny tails keep their digits.
     """
-    tails = np.ones(count.size)
-    for needed in np.unique(count[count > 0]):
-        sets = np.flatnonzero(count == needed)
-        at_least = np.zeros((needed + 1, sets.size))
-        at_least[0] = 1
-        for chance in chances[:, sets]:
-            at_least[1:] = at_least[1:] * (1 - chance) + at_least[:-1] * chance
-        tails[sets] = at_least[needed]
-    return np.minimum(tails, 1)
+    # The sets lie end to end, each with its chance so far of at least 0, 1, ... count successes.
+    owner = np.repeat(np.arange(count.size), count + 1)
+    last = np.cumsum(count + 1) - 1
+    at_least, expected = np.zeros(owner.size), np.zeros(count.size)
+    at_least[last - count] = 1
+    for chances in trials:
+        chance = chances[owner[1:]]
+        at_least[1:] = at_least[1:] * (1 - chance) + at_least[:-1] * chance
+        at_least[last - count] = 1
+        expected += chances
+    return Chance(count, expected, np.minimum(at_least[last], 1))

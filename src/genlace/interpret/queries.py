@@ -50,7 +50,9 @@ def region_queries(findings: Findings) -> list[Query]:
     if findings.kind == "graph":
         hubs = findings.tables["hubs"].query("kind == 'snp'")
         links = direct_links(findings)
-        lists = {hub: links["measure"][links["locus"] == hub] for hub in hubs["node"]}
+        lists = {
+            hub.lead_snp: links["measure"][links["locus"] == hub.node] for hub in hubs.itertuples()
+        }
     else:
         lists = _components(findings, "brain") if findings.kind == "dcca" else {}
     kind = "hub SNP" if findings.kind == "graph" else "component"
