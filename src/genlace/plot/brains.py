@@ -20,6 +20,7 @@ MOST_CONNECTIONS = 400
 TILES_ACROSS = 4
 
 _LARGEST_AREA = 90
+_ROOMY = 40
 _UNPLACED = "No region has coordinates"
 
 
@@ -49,15 +50,16 @@ def brain(result: Source, ax: Axes | None = None, *, component: int = 1) -> Axes
         return ax
     largest = max(found["value"].abs().max(), 0 if findings.kind == "dcca" else 3)
     colours = np.where(found["hub"], style.HIGHLIGHT, style.MAIN).tolist()
-    areas = _LARGEST_AREA * found["value"].abs() / largest
+    scale = _LARGEST_AREA * min(1, (_ROOMY / len(found)) ** 0.5) / largest
+    areas = scale * found["value"].abs()
     _scatter(ax, views, found, areas, colours, edgecolors="white", linewidths=0.5)
 
     sizes = found["value"].abs()
-    entries = {"Not found": style.dot(style.SOFT, 3)}
+    entries = {"Not found": style.dot(style.SOFT, 3)} if len(found) < len(regions) else {}
     for size in dict.fromkeys([sizes.min(), sizes.max()]):
         loci = "1 locus" if size == 1 else f"{size:,.0f} loci"
         name = f"Weight {size:.2g}" if findings.kind == "dcca" else loci
-        entries[name] = style.dot(style.MAIN, _LARGEST_AREA * size / largest)
+        entries[name] = style.dot(style.MAIN, scale * size)
     if found["hub"].any():
         entries["Hub"] = style.dot(style.HIGHLIGHT, 45)
     style.legend(ax, entries, below=True)

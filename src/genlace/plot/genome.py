@@ -131,9 +131,10 @@ def _name_peaks(ax: Axes, findings: Findings, points: pd.DataFrame, top: float) 
     peaks = hits.loc[_apart(hits["x"], width / 9).index[:_MOST_PEAKS_NAMED]]
     genes = describe(findings, peaks["snp"], "snp", ["nearest_gene"])["nearest_gene"]
     for peak, gene in zip(peaks.itertuples(), genes, strict=True):
-        x = np.clip(peak.x, first + 0.045 * width, first + 0.955 * width)
+        share = (peak.x - first) / width
+        side = "left" if share < 0.04 else "right" if share > 0.96 else "center"
         name = style.shorten(gene or peak.snp, 14)
-        style.write(ax, x, peak.neg_log10_p + 0.025 * top, name, ha="center", va="bottom")
+        style.write(ax, peak.x, peak.neg_log10_p + 0.025 * top, name, ha=side, va="bottom")
 
 
 def _apart(places: pd.Series, gap: float) -> pd.Series:

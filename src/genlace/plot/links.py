@@ -15,7 +15,7 @@ from genlace.plot.source import Source, findings_of, snp_brain_edges, snp_labels
 
 type Within = Literal["brain-brain", "snp-snp"]
 
-MOST_LINKS = 500
+MOST_LINKS = 200
 _MOST_NAMED_CELLS = 40
 
 
@@ -32,19 +32,18 @@ def network(result: Source, ax: Axes | None = None, *, most: int = MOST_LINKS) -
     ax
         Where to draw. The default is a new figure.
     most
-        Draw this many of the strongest links.
+        Draw this many links: those of hubs, and then the strongest.
     """
     findings = findings_of(result, "graph")
-    links = strongest_links(findings, most)
+    links = drawn_links(findings, most)
     ax = style.axes_or_new(ax, 7.2, network_height(links))
     if links.empty:
         return style.nothing(ax, "No SNP-brain link was found")
     regions = _arranged_regions(findings, links)
     snps = bipartite.arrange(bipartite.facing(links, "node", "target", regions))
     snps["label"] = [style.shorten(name, 34) for name in snp_labels(findings, snps.index)]
-    hubs = findings.tables["hubs"]
-    snps["hub"] = snps.index.isin(hubs["lead_snp"])
-    regions["hub"] = regions.index.isin(hubs["node"][hubs["kind"] == "measure"])
+    snps["hub"] = links.groupby("node")["snp_hub"].any()
+    regions["hub"] = links.groupby("target")["region_hub"].any()
 
     grouped = regions["network"].ne("").any()
     left, right = (_room(nodes["label"][nodes["named"]]) for nodes in (snps, regions))
@@ -168,10 +167,14 @@ def penalty_path(result: Source, ax: Axes | None = None) -> Axes:
     return style.chart(ax, "Links in the graph", criterion.upper(), ticks=4)
 
 
-def strongest_links(findings: Findings, most: int = MOST_LINKS) -> pd.DataFrame:
-    """The SNP-brain edges that `network` draws, weakest first."""
+def drawn_links(findings: Findings, most: int = MOST_LINKS) -> pd.DataFrame:
+    """The SNP-brain edges that `network` draws, with the foremost last."""
     links = snp_brain_edges(findings)
-    return links.loc[links["partial_correlation"].abs().nlargest(most).index[::-1]]
+    hubs = findings.tables["hubs"]
+    links["snp_hub"] = links["node"].isin(hubs["lead_snp"])
+    links["region_hub"] = links["target"].isin(hubs["node"][hubs["kind"] == "measure"])
+    priority = links["partial_correlation"].abs() + 2 * (links["snp_hub"] | links["region_hub"])
+    return links.loc[priority.nlargest(most).index[::-1]]
 
 
 def is_crowded(links: pd.DataFrame) -> bool:
@@ -203,7 +206,7 @@ def _room(labels: pd.Series) -> float:
 def _bracket_networks(ax: Axes, x: float, regions: pd.DataFrame) -> None:
     spans = regions[regions["network"] != ""].groupby("network", sort=False)["y"]
     tops, bottoms = spans.min(), spans.max()
-    margin = 0.3 / min(len(regions), bipartite.MOST_NAMES)
+    margin = 0.3 / len(regions) if len(regions) <= bipartite.MOST_NAMES else 0.002
     ax.vlines([x] * len(tops), tops - margin, bottoms + margin, colors=style.SOFT, linewidths=1.2)
     last = -1.0
     for name, middle in ((tops + bottoms) / 2).items():

@@ -33,10 +33,12 @@ def genotype_picture(result: Result) -> Picture | None:
         partial(genotype_effect, result, snp=snp, measure=measure)
         for snp, measure in links.itertuples(index=False)
     ]
+    linear = result.headline.get("statistic") == "linear"
+    units = "its own units" if linear else "standard deviations"
     return Picture(
         "genotype_effects",
         "The strongest links, by genotype",
-        "The mean of the adjusted measure, in standard deviations, with its 95% interval. Copies "
+        f"The mean of the adjusted measure, in {units}, with its 95% interval. Copies "
         "of the counted allele rise from left to right. A genotype with fewer than five subjects "
         "is left out. Links that are picked for their strength look stronger here than they will "
         "in another cohort.",

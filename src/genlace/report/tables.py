@@ -1,5 +1,6 @@
 """Turn a result's table into the cells of a page."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from genlace.report.columns import COLUMNS
 
 MOST_ROWS = 5_000
 _MOST_NAMES = 12
+_IN_ANY_UNITS = ("beta", "standard_error", "expected", "odds_ratio")
 _LISTS = ("locus_snps", "members", "partners", "genes")
 
 
@@ -76,13 +78,13 @@ def _numbers(name: str, values: np.ndarray) -> list[str]:
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
     if "correlation" in name:
         style = "z.3f"
+    elif name in _IN_ANY_UNITS:
+        style = "z#.3g"
     elif largest >= 1000 or (values == values.round()).all():
         style = "z,.0f"
-    elif name == "beta" or name == "standard_error" or largest < 0.01:
-        style = "z#.3g"
     else:
         style = "z.1f" if largest >= 10 else "z.2f" if largest >= 1 else "z.3f"
-    return [format(value, style).replace("-", "\N{MINUS SIGN}") for value in values]
+    return [re.sub("^-", "\N{MINUS SIGN}", format(value, style).rstrip(".")) for value in values]
 
 
 def _names(joined: str) -> str:

@@ -77,7 +77,7 @@ def _no_error_rate(result: Result) -> Caution | None:
 def _direct(result: Result, edges: pd.DataFrame) -> list[Block | None]:
     if edges.empty:
         return nearest_misses(result)
-    drawn = links.strongest_links(result)
+    drawn = links.drawn_links(result)
     total = result.headline["snp_brain_edges"]
     glass, *scene = where(result)
     network = Picture(
@@ -86,7 +86,8 @@ def _direct(result: Result, edges: pd.DataFrame) -> list[Block | None]:
         sentences(
             "A line is a link that remains when the other SNPs and measures are allowed for. Its "
             "width is its strength.",
-            len(drawn) < total and f"The strongest {len(drawn):,} of {total:,} links are drawn.",
+            len(drawn) < total
+            and f"Of {total:,} links, {len(drawn):,} are drawn: those of hubs, then the strongest.",
             links.is_crowded(drawn) and "Only the nodes with the most links are named.",
         ),
         whole(lambda ax: links.network(result, ax), LEGEND_INCHES),
@@ -128,15 +129,9 @@ def _link_table(title: str, edges: pd.DataFrame, reading: str) -> Table | None:
         title,
         edges.assign(span=spans),
         [
-            *("source", "counted_allele", "span", "genes", "target", "anatomy", "network"),
-            *(
-                "partial_correlation",
-                "marginal_correlation",
-                "p_value",
-                "q_value",
-                "n",
-                "stability",
-            ),
+            *("source", "genes", "target", "anatomy", "network", "counted_allele"),
+            *("partial_correlation", "marginal_correlation", "p_value", "q_value", "n"),
+            *("stability", "span"),
         ],
         reading=reading,
         file="edges.tsv",

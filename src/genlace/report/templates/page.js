@@ -1,5 +1,6 @@
 "use strict";
 
+const MOST_PRINTED_WHOLE = 60;
 const collator = new Intl.Collator("en", { numeric: true, sensitivity: "base" });
 
 function toNumber(text) {
@@ -53,6 +54,10 @@ function enlivenTable(block) {
     limit *= 5;
     show();
   });
+  addEventListener("beforeprint", () => {
+    if (rows.length <= MOST_PRINTED_WHOLE) limit = Math.max(limit, rows.length);
+    show();
+  });
   show();
 }
 
@@ -65,6 +70,9 @@ function markPlace() {
 }
 
 document.querySelectorAll(".table").forEach(enlivenTable);
+for (const image of document.images) {
+  image.addEventListener("click", () => image.classList.toggle("zoomed"));
+}
 addEventListener("scroll", markPlace, { passive: true });
 addEventListener("beforeprint", () => {
   for (const fold of document.querySelectorAll("#record details")) fold.open = true;
