@@ -1,0 +1,1 @@
+"""genlace beside its peers: ``python -m benchmarks [ROW ...]``."""

@@ -1,0 +1,1 @@
+"""One module for each piece of work. Its ``rows()`` yields `benchmarks.table.Row`s."""
