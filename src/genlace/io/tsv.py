@@ -31,7 +31,8 @@ def tidy(table: pd.DataFrame) -> pd.DataFrame:
 def _tidy_column(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = pd.array(column.cat.categories)
-        column = pd.Series(levels.take(column.cat.codes, allow_fill=True), index=column.index)
+        codes = column.cat.codes.to_numpy()
+        column = pd.Series(levels.take(codes, allow_fill=True), index=column.index)
     if column.dtype == object:
         column = column.convert_dtypes()
     if column.dtype.kind == "f":

@@ -17,6 +17,7 @@ from genlace.results.result import Result
 
 _ARRAYS = "matrices.npz"
 _GZIPPED = {"tests"}
+_FOUND = ("kind", "summary", "headline", "notes")
 
 
 def write_tables(result: Result, folder: Path, earlier: Result | None = None) -> None:
@@ -47,7 +48,7 @@ def seal(result: Result, folder: Path) -> Result:
         }
         for name, table in result.tables.items()
     }
-    found = {key: getattr(result, key) for key in ("kind", "summary", "headline", "notes")}
+    found = {key: getattr(result, key) for key in _FOUND}
     return replace(result, run=write_record(folder, {**result.run, **found, "tables": tables}))
 
 
@@ -73,7 +74,7 @@ def load_result(path: str | os.PathLike[str]) -> Result:
     run = read_record(folder)
     tables = {name: _load_table(folder, **about) for name, about in run["tables"].items()}
     arrays = _load_arrays(folder / _ARRAYS) if _ARRAYS in run["files"] else {}
-    found = {key: run[key] for key in ("kind", "summary", "headline", "notes")}
+    found = {key: run[key] for key in _FOUND}
     return Result(**found, tables=tables, arrays=arrays, run=run, path=folder)
 
 
@@ -83,11 +84,13 @@ def result_folder(path: str | os.PathLike[str]) -> Path:
     recover(folder)
     run = read_record(folder)
     if "tables" not in run:
-        inner = [Path(name).parent for name in run["files"] if name.endswith(f"/{RECORD}")]
+        inner = [Path(name).parent for name in run.get("files", ()) if name.endswith(f"/{RECORD}")]
         choices = " or ".join(str(folder / name) for name in inner) or "an analysis's --out folder"
         raise InputError(
             f"{folder}: {run.get('command')} wrote it, and it is not a result. Give {choices}."
         )
+    if lost := sorted({*_FOUND, "files"} - run.keys()):
+        raise _damaged(folder / RECORD, f"it has no {lost[0]}")
     return folder
 
 

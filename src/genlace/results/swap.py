@@ -58,8 +58,8 @@ class Swap:
             if target.exists() and not source.exists():
                 source.parent.mkdir(parents=True, exist_ok=True)
                 target.rename(source)
-                if target.is_relative_to(self.out):
-                    self._drop_empty_folders([target.relative_to(self.out)])
+            if target.is_relative_to(self.out):
+                self._drop_empty_folders([target.relative_to(self.out)])
 
     def _moves(self) -> Iterator[tuple[Path, Path]]:
         try:
