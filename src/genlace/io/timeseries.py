@@ -13,8 +13,9 @@ import pyarrow as pa
 from genlace.errors import InputError
 from genlace.estimators.connectivity.series import MOTION, join_runs, orient
 from genlace.io.subject_files import expand, group_by_subject
-from genlace.io.tables import read_sheet
+from genlace.io.tables.cells import read_cells
 from genlace.io.tables.numbers import is_missing, is_number
+from genlace.io.tables.sheet import sheet_from_rows
 from genlace.io.text import format_suffix, reading
 from genlace.io.tsv import read_tsv
 from genlace.numerics.types import Floats
@@ -113,7 +114,10 @@ def _read_file(path: Path) -> pd.DataFrame | Floats:
     if format_suffix(path) == ".npy":
         with reading(path, "a NumPy array", ValueError, TypeError, EOFError):
             return np.load(path).astype(float)
-    sheet = read_sheet(path, header=None)
+    lines, delimiter = read_cells(path)
+    # Volumes censored at the start would pass for a header.
+    blank = next((n for n in range(len(lines)) if not is_missing(pa.array(lines.row(n))).all()), 0)
+    sheet = sheet_from_rows(lines[blank:], delimiter, header=None)
     columns, first = sheet.columns, pa.array(sheet.text(sheet.columns[0]))
     if (~is_number(first) & ~is_missing(first)).mean() > 0.5:
         names, values = sheet.text(columns[0]), sheet.numbers(columns[1:])

@@ -12,8 +12,8 @@ from genlace.data import Findings
 from genlace.errors import InputError
 from genlace.estimators.connectivity.crossfit import Networks
 from genlace.estimators.connectivity.groups import adjustment_notes, group_design, usable_groups
-from genlace.estimators.connectivity.inference import compare_groups, summarise_splits
-from genlace.estimators.connectivity.moments import METHODS, subject_moments
+from genlace.estimators.connectivity.inference import compare_groups, summarise_connections
+from genlace.estimators.connectivity.moments import LAYERS, METHODS, subject_moments
 from genlace.estimators.connectivity.selection import (
     FEWEST_SUBJECTS,
     Selection,
@@ -108,10 +108,8 @@ def connectivity(
     )
     rows, tables = {}, {}
     for name, own in members.items():
-        found = model.cross_fit(own, halves[name], f"Fitting {name}").reshape(
-            len(tests), splits, -1
-        )
-        rows[name] = _with_q(tests.join(summarise_splits(found, halves[name], families[own])))
+        found = model.cross_fit(own, halves[name], f"Fitting {name}")
+        rows[name] = _with_q(tests.join(summarise_connections(found, halves[name], families[own])))
         if name == "all" and len(groups.categories):
             tables["differences"] = _differences(
                 tests, found, halves[name], groups, design, families
@@ -140,7 +138,7 @@ def connectivity(
 
 def _moments(chosen: Selection) -> Floats:
     size = len(chosen.columns)
-    moments = np.empty((len(chosen.runs), len(METHODS), size, size), np.float32)
+    moments = np.empty((len(chosen.runs), len(LAYERS), size, size), np.float32)
 
     def fill(subject: int) -> None:
         moments[subject] = subject_moments([run[:, chosen.columns] for run in chosen.runs[subject]])
@@ -171,7 +169,9 @@ def _differences(
 ) -> pd.DataFrame:
     """Weights that never saw the groups measure everyone alike."""
     grouped = ~groups.isna()
-    held_out = correlations.mean(axis=1, where=~training)[:, grouped]
+    held_out = np.concatenate(correlations[: len(METHODS)]).mean(axis=1, where=~training)[
+        :, grouped
+    ]
     compared = compare_groups(held_out, groups.dropna(), design, families[grouped])
     joined = {pair: tests.join(table) for pair, table in compared.items()}
     table = pd.concat(joined, names=["group_a", "group_b"]).reset_index([0, 1])

@@ -60,7 +60,18 @@ def _inverse_root(values: Floats) -> Floats:
     return np.where(values > 1e-9, values, np.inf) ** -0.5
 
 
-def summarise_splits(correlations: Floats, training: Mask, families: Ints) -> pd.DataFrame:
+def summarise_connections(correlations: Floats, training: Mask, families: Ints) -> pd.DataFrame:
+    """A row for each method and pair, from layers x pairs x splits x subjects ``correlations``."""
+    linear, distance, nonlinear = (_summarise(layer, training, families) for layer in correlations)
+    # Either kind of dependence makes a distance correlation, and neither test is misled by
+    # denoising as a test of the whole would be.
+    either = np.array([linear["p_value"], nonlinear["p_value"]])
+    distance["p_value"] = np.minimum(2 * either.min(axis=0), 1)
+    distance["nonlinear_p_value"] = nonlinear["p_value"]
+    return pd.concat([linear, distance], ignore_index=True)
+
+
+def _summarise(correlations: Floats, training: Mask, families: Ints) -> pd.DataFrame:
     """The held-out mean of tests x splits x subjects ``correlations``, and a test that it is 0."""
     one = np.ones(1)
     splits = [

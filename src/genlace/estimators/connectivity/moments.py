@@ -4,65 +4,105 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import solve
 
 from genlace.estimators.connectivity.series import usable_points, varying_regions
-from genlace.numerics.distance import centring_terms, u_centred_gram
+from genlace.numerics.distance import centring_terms
 from genlace.numerics.jit import vector_kernel
 from genlace.numerics.regression import standardise
 from genlace.numerics.types import Floats, Ints
 
 METHODS = ("linear", "distance")
+LINEAR, DISTANCE, NONLINEAR = LAYERS = range(3)
 
 # A longer run is dealt into interleaved parts, so that time grows in step with its length.
 _LONGEST_PART = 256
+_PAIRS_AT_ONCE = 2 * _LONGEST_PART
 
 
 def subject_moments(runs: Sequence[Floats]) -> Floats:
-    """Methods x regions x regions. A region that the subject lacks has a row of zeros."""
-    total = np.zeros((len(METHODS), runs[0].shape[1], runs[0].shape[1]))
+    """`LAYERS` x regions x regions. A region that the subject lacks has a row of zeros.
+
+    The nonlinear layer is the distance layer less what squared distances explain, which is the
+    square of Pearson's correlation. Filters and confounds that all regions share inflate that
+    square even between independent series, and leave the rest alone.
+    """
+    size = runs[0].shape[1]
+    linear, grams, mixed = np.zeros((size, size)), np.zeros((2, size, size)), np.zeros(size)
     for run in runs:
         times = np.flatnonzero(usable_points(run))
         if not times.size:
             continue
         scores = standardise(np.where(varying_regions(run), run[times], 0))
-        total[0] += scores.T @ scores
+        linear += scores.T @ scores
         stride = math.ceil((times[-1] - times[0] + 1) / _LONGEST_PART)
         for phase in range(stride):
-            if (size := (part := times % stride == phase).sum()) > 3:
-                total[1] += size * lag_centred_gram(scores[part], times[part] // stride)
-    scale = np.sqrt(np.maximum(np.diagonal(total, axis1=1, axis2=2), 0))
-    scale = np.where(scale > 1e-6, scale, np.inf)
-    return (total / scale[:, :, None] / scale[:, None]).astype(np.float32)
+            if (part := times % stride == phase).sum() > 3:
+                own = lag_centred_products(scores[part], times[part] // stride)
+                grams += own[0] / part.sum()
+                mixed += own[1] / part.sum()
+    distance, squared = grams
+    slopes = mixed / _scale(squared) ** 2
+    layers = np.array([linear, distance, distance - np.outer(slopes, slopes) * squared])
+    scale = np.array([_scale(linear), _scale(distance), _scale(distance)])
+    return (layers / scale[:, :, None] / scale[:, None]).astype(np.float32)
 
 
-def lag_centred_gram(series: Floats, times: Ints) -> Floats:
-    """Squared distance covariances, less the part that nearness in time explains.
+def _scale(gram: Floats) -> Floats:
+    return np.sqrt(np.where(np.diagonal(gram) > 1e-6, np.diagonal(gram), np.inf))
+
+
+def lag_centred_products(series: Floats, times: Ints) -> tuple[Floats, Floats]:
+    """Inner products among distances, among squared distances, and between each column's two.
 
     Points close in time are close in every autocorrelated series, so U-centred distances covary
-    even between independent ones. Their regression on the lag is therefore taken out.
+    even between independent ones. Each lag's mean is therefore taken out before U-centring.
     """
-    n, lags = len(series), int(times[-1] - times[0]) + 1
-    by_lag, by_point = np.zeros((lags, series.shape[1])), np.zeros(series.shape)
-    partners = np.zeros((lags, n))
-    _sum_distances(np.ascontiguousarray(series), times, by_lag, by_point, partners)
-    by_lag -= partners @ centring_terms(by_point.T, n).T
-    normal = np.diag(partners.sum(axis=1) / 2 + 1e-6) - partners @ centring_terms(partners, n).T
-    explained = by_lag.T @ solve(normal, by_lag, assume_a="pos")
-    return u_centred_gram(series) - 2 * explained / (n * (n - 3))
+    (n, size), values = series.shape, np.ascontiguousarray(series, dtype=np.float32)
+    rows = np.full(times[-1] - times[0] + 1, -1)
+    rows[times - times[0]] = np.arange(n)
+    pairs = np.empty((2, max(_PAIRS_AT_ONCE, n), size), np.float32)
+    grams, mixed = np.zeros((2, size, size)), np.zeros(size)
+    sums, lag = np.zeros((2, n, size), np.float32), 1
+    while lag < rows.size:
+        lag, count = _fill_lags(values, rows, lag, pairs, sums)
+        for gram, block in zip(grams, pairs[:, :count], strict=True):
+            gram += block.T @ block
+        mixed += np.einsum("ij,ij->j", *pairs[:, :count])
+    by_point = sums.mT.astype(float)
+    terms = centring_terms(by_point, n)
+    return grams - by_point @ terms.mT, mixed - np.vecdot(by_point[0], terms[1])
 
 
 @vector_kernel
-def _sum_distances(
-    series: Floats, times: Ints, by_lag: Floats, by_point: Floats, partners: Floats
-) -> None:
-    for later in range(len(series)):
-        for earlier in range(later):
-            lag = times[later] - times[earlier]
-            partners[lag, later] += 1
-            partners[lag, earlier] += 1
-            for region in range(series.shape[1]):
-                distance = abs(series[later, region] - series[earlier, region])
-                by_lag[lag, region] += distance
-                by_point[later, region] += distance
-                by_point[earlier, region] += distance
+def _fill_lags(
+    values: Floats, rows: Ints, lag: int, pairs: Floats, sums: Floats
+) -> tuple[int, int]:
+    """Write the centred distances and squares of the whole lags that fit, and sum them by point."""
+    size, stop = values.shape[1], 0
+    mean, ends = np.empty(size, np.float32), np.empty((len(values), 2), np.intp)
+    while lag < rows.size and stop + min(rows.size - lag, len(values)) <= pairs.shape[1]:
+        count = 0
+        for time in range(rows.size - lag):
+            if rows[time] >= 0 and rows[time + lag] >= 0:
+                ends[count, 0], ends[count, 1] = rows[time], rows[time + lag]
+                count += 1
+        share = np.float32(1 / max(count, 1))
+        for squared in range(2):
+            mean[:] = 0
+            for pair in range(count):
+                early, late = values[ends[pair, 0]], values[ends[pair, 1]]
+                out = pairs[squared, stop + pair]
+                for region in range(size):
+                    gap = abs(late[region] - early[region])
+                    out[region] = gap = gap * gap if squared else gap
+                    mean[region] += gap * share
+            for pair in range(count):
+                early, late = sums[squared, ends[pair, 0]], sums[squared, ends[pair, 1]]
+                out = pairs[squared, stop + pair]
+                for region in range(size):
+                    out[region] = gap = out[region] - mean[region]
+                    early[region] += gap
+                    late[region] += gap
+        stop += count
+        lag += 1
+    return lag, stop

@@ -91,9 +91,10 @@ def gather(timeseries: Any, networks: Any) -> Recordings:
     oriented = orient(
         dict(zip(sources, given.values(), strict=True)), count, None, from_files=False
     )
-    tables = {source: _with_names(table, atlas, source) for source, table in oriented.items()}
-    usual = Counter(frozenset(table.columns) for table in tables.values()).most_common(1)[0][0]
-    columns = next(table.columns for table in tables.values() if set(table.columns) == usual)
+    listed = None if atlas is None else pd.Index(atlas["region"])
+    tables = {source: _with_names(table, listed, source) for source, table in oriented.items()}
+    kinds = [frozenset(table.columns.tolist()) for table in tables.values()]
+    columns = list(tables.values())[kinds.index(Counter(kinds).most_common(1)[0][0])].columns
     REGIONS.check(len(columns), sources[0])
     if atlas is not None and _goes_by_order(atlas, columns):
         atlas = atlas.assign(region=columns)
@@ -134,32 +135,35 @@ def _goes_by_order(atlas: pd.DataFrame, columns: pd.Index) -> bool:
     return atlas.attrs.get("ordered", False) or set(numbers) != set(atlas["label"])
 
 
-def _with_names(table: pd.DataFrame, atlas: pd.DataFrame | None, source: str) -> pd.DataFrame:
+def _with_names(table: pd.DataFrame, listed: pd.Index | None, source: str) -> pd.DataFrame:
     if is_named(table):
-        table = table.rename(columns=str)
-        for name in table.columns[table.columns.duplicated()][:1]:
+        table = table.set_axis(table.columns.astype("str"), axis="columns")
+        if table.columns.has_duplicates:
+            name = table.columns[table.columns.duplicated()][0]
             raise InputError(f"{source}: two regions are named {name!r}. Rename one.")
         return table
-    if atlas is None:
+    if listed is None:
         raise InputError(f"{source}: its regions have no names. Give their networks as --labels.")
-    if table.shape[1] != len(atlas):
+    if table.shape[1] != len(listed):
         raise InputError(
-            f"{source}: it has {table.shape[0]} rows and {table.shape[1]} columns, but "
-            f"{atlas.attrs.get('source', 'the list of networks')} has {len(atlas)} regions. "
-            "Give every subject the same regions, and list each, with no network if it is unwanted."
+            f"{source}: it has {table.shape[0]} rows and {table.shape[1]} columns, but the labels "
+            f"list {len(listed)} regions. Give every subject the same regions, and list each, with "
+            "no network if it is unwanted."
         )
-    return table.set_axis(pd.Index(atlas["region"]), axis="columns")
+    return table.set_axis(listed, axis="columns")
 
 
 def _split_runs(table: pd.DataFrame, columns: pd.Index, source: str) -> list[Floats]:
-    for name in table.columns.symmetric_difference(columns)[:1]:
-        cause = "has" if name in table else "lacks"
-        raise InputError(
-            f"{source}: it {cause} the region {name!r}, unlike most subjects. Give every subject "
-            "the same regions, with NA for one that is missing."
-        )
+    if not table.columns.equals(columns):
+        for name in table.columns.symmetric_difference(columns)[:1]:
+            cause = "has" if name in table else "lacks"
+            raise InputError(
+                f"{source}: it {cause} the region {name!r}, unlike most subjects. Give every "
+                "subject the same regions, with NA for one that is missing."
+            )
+        table = table[columns]
     try:
-        values = table[columns].to_numpy(dtype=float, na_value=np.nan)
+        values = table.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"{source}: it holds more than numbers ({error}). Remove that.") from None
     for row, column in np.argwhere(np.isinf(values))[:1]:

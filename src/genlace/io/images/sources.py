@@ -137,12 +137,19 @@ def _in_folder(folder: Path, wanted: set[tuple[str, str]], notes: list[str]) -> 
         raise _none_selected(found[0])
     for ending in ("_bold", "desc-preproc_bold"):
         paths = [path for path in paths if stem(path.name).endswith(ending)] or paths
-    spaces = [(parts.get("space", ""), parts.get("res", "")) for parts in map(entities, paths)]
-    counts = Counter(sorted(spaces))
+    parsed = {path: entities(path) for path in paths}
+    subjects = {parts.get("sub") for parts in parsed.values()}
+    if lacking := {entities(path).get("sub") for path in found} - subjects - {None}:
+        notes.append(f"{len(lacking)} subjects in the folder have no image of the kind read.")
+    spaces = {path: (own.get("space", ""), own.get("res", "")) for path, own in parsed.items()}
+    counts = Counter(sorted(spaces.values()))
     best = max(counts, key=lambda space: (space[0].startswith("MNI"), counts[space]))
-    if len(counts) > 1:
+    # A subject with nothing in that space stays, to be judged by the checks of space.
+    served = {parsed[path].get("sub") for path in paths if spaces[path] == best}
+    chosen = [p for p in paths if spaces[p] == best or parsed[p].get("sub") not in served]
+    if len(chosen) < len(paths):
         notes.append(f"Of the spaces in the folder, {best[0]} was read. --select chooses another.")
-    return [path for path, space in zip(paths, spaces, strict=True) if space == best]
+    return chosen
 
 
 def _read_list(path: Path) -> list[dict[str, Any]]:

@@ -19,6 +19,8 @@ from genlace.numerics.types import Floats, Mask
 DRIFT_HZ = 1 / 128
 _FILTER_ORDER = 5
 _LEAST_FREEDOM = 5
+# How many times noisier than in an ideal design a contrast may be.
+_MOST_INFLATION = 50
 
 
 def resolved(recipe: Recipe, *, task: bool) -> tuple[list[str], float]:
@@ -83,7 +85,7 @@ class Timeline:
         own = responses - basis @ (basis.T @ responses)
         estimate = weights @ np.linalg.pinv(own, rtol=1e-6)
         if not np.allclose(estimate @ own, weights, atol=1e-4) or (
-            np.linalg.norm(estimate) * np.linalg.norm(responses) > 1e3
+            np.linalg.norm(estimate) * np.linalg.norm(responses) > _MOST_INFLATION
         ):
             raise InputError(
                 f"{self.scan.events}: the contrast cannot be told from the baseline and drifts. If "
