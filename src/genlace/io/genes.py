@@ -9,17 +9,9 @@ import pandas as pd
 
 from genlace.data.annotation import declared_build, named_build, standard_chromosomes
 from genlace.errors import InputError
+from genlace.io.rows import BLANKS, Rows, read_rows, split_rows
 from genlace.io.tables import read_sheet
-from genlace.io.text import (
-    BLANKS,
-    Rows,
-    as_paths,
-    format_suffix,
-    read_rows,
-    read_text,
-    split_rows,
-    stream_text,
-)
+from genlace.io.text import as_paths, format_suffix, read_text, stream_text
 
 _COLUMNS = ("gene", "chromosome", "start", "end", "strand")
 _NAME_KEYS = ("gene_name", "Name", "gene", "gene_id", "ID")

@@ -10,9 +10,9 @@ import pandas as pd
 
 from genlace.data.annotation import places_in_names, standard_chromosomes
 from genlace.errors import InputError
+from genlace.io.rows import Rows
 from genlace.io.tables.cells import read_cells
 from genlace.io.tables.sheet import Sheet, find_column, sheet_from_rows
-from genlace.io.text import Rows
 
 _SNP_HEADERS = (
     *("rsid", "rsids", "snp", "snps", "snp_id", "rs_id", "rs", "variant_id", "variant", "marker"),

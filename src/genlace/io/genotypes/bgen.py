@@ -19,7 +19,7 @@ from genlace.io.genotypes.fileset import (
 )
 from genlace.io.genotypes.records import Records
 from genlace.io.genotypes.seekable import Seekable
-from genlace.io.text import read_rows
+from genlace.io.rows import read_rows
 from genlace.numerics.types import Floats
 
 _BATCH = 50_000

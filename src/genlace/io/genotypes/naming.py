@@ -48,9 +48,6 @@ def name_variants(variants: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             "counted allele was added to it."
         )
         ids = ids.mask(repeated, ids + "_" + variants["counted_allele"])
-    while not ids.is_unique:
-        copies = ids[ids.duplicated()]
-        ids = ids.mask(
-            ids.duplicated(), copies + "#" + (copies.groupby(copies).cumcount() + 2).astype("str")
-        )
+        while not (copies := ids[ids.duplicated()]).empty:
+            ids[copies.index] = copies + "#" + (copies.groupby(copies).cumcount() + 2).astype("str")
     return variants.assign(id=ids), notes

@@ -11,7 +11,8 @@ import pandas as pd
 from genlace.data import Genotypes, limits
 from genlace.errors import InputError
 from genlace.io.genotypes.fileset import Fileset, join_variants, variant_table
-from genlace.io.text import BLANKS, read_rows, reading, require_file, split_rows, stream_text
+from genlace.io.rows import BLANKS, read_rows, split_rows
+from genlace.io.text import reading, require_file, stream_text
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import spans
 

@@ -21,7 +21,8 @@ from genlace.io.genotypes.fileset import (
     variant_table,
 )
 from genlace.io.genotypes.plink1 import read_bim, require_sidecars
-from genlace.io.text import BLANKS, read_rows, reading, split_rows, stream_text
+from genlace.io.rows import BLANKS, read_rows, split_rows
+from genlace.io.text import reading, stream_text
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import spans
 
@@ -99,7 +100,9 @@ def _read_psam(path: Path) -> tuple[pd.Index, pd.Index | None]:
 def _read_pvar(path: Path) -> tuple[pd.DataFrame, str | None]:
     tables, names, build = [], [], None
     for first_line, text in stream_text(path):
-        rows = split_rows(path.name, text, BLANKS, comment="##", first_line=first_line)
+        rows = split_rows(
+            path.name, text, BLANKS, comment=None if names else "##", first_line=first_line
+        )
         if not names and len(rows):
             build, names, rows = declared_build(text), rows.row(0), rows[1:]
             if names[0] != "#CHROM":

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from genlace.errors import InputError
 from genlace.io.genotypes.fileset import Fileset, variant_table
 from genlace.io.genotypes.seekable import Seekable, runs
+from genlace.io.rows import BLANKS, split_rows
 from genlace.io.tables.numbers import local_numbers, plain_numbers
-from genlace.io.text import BLANKS, split_rows
 from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import spans
 

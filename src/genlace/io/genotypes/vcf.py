@@ -22,7 +22,7 @@ from genlace.io.genotypes.fileset import (
 )
 from genlace.io.genotypes.records import Records
 from genlace.io.genotypes.seekable import Seekable
-from genlace.io.text import split_rows
+from genlace.io.rows import split_rows
 from genlace.numerics.types import Floats, Ints
 
 _BATCH = 50_000

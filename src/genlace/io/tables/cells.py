@@ -12,15 +12,8 @@ import pyarrow as pa
 
 from genlace.data import limits
 from genlace.errors import InputError
-from genlace.io.text import (
-    BLANKS,
-    Rows,
-    format_suffix,
-    read_text,
-    reading,
-    split_quoted_rows,
-    split_rows,
-)
+from genlace.io.rows import BLANKS, Rows, split_quoted_rows, split_rows
+from genlace.io.text import format_suffix, read_text, reading
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -91,7 +84,7 @@ def _read_workbook(path: Path) -> Rows:
             with zipfile.ZipFile(path) as archive:
                 size = sum(member.file_size for member in archive.infolist())
             limits.WORKBOOK_BYTES.check(size, str(path))
-        with CalamineWorkbook.from_path(path) as workbook:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
             sheets = {
                 about.name: workbook.get_sheet_by_name(about.name)
                 for about in workbook.sheets_metadata

@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from genlace.data import limits
 from genlace.errors import InputError
+from genlace.io.rows import Rows
 from genlace.io.tables.numbers import is_number
-from genlace.io.text import Rows
 from genlace.numerics.types import Ints
 
 _OPENING_ROWS = 60

@@ -52,8 +52,11 @@ def is_number(cells: pa.Array) -> Mask:
 
 def plain_numbers(cells: pa.Array) -> Floats | None:
     """The cells' values, if every one is missing or a number as programs write it."""
+    doubtful = np.flatnonzero(~_ends_with_digit(cells))
+    present = np.ones(len(cells), bool)
+    present[doubtful] = ~is_missing(cells.take(doubtful))
     try:
-        values = _cast(cells, ~is_missing(cells))
+        values = _cast(cells, present)
     except pa.ArrowInvalid:
         return None
     return None if np.isinf(values).any() else values
@@ -86,6 +89,15 @@ def local_numbers(cells: pa.Array, width: int, *, expect_commas: bool) -> Number
     values = _cast(respelled, (point | comma).ravel()).reshape(-1, width)
     text = ~np.isfinite(values) & ~is_missing(cells).reshape(-1, width)
     return Numbers(np.where(text, np.nan, values), text, unguided & (not expect_commas))
+
+
+def _ends_with_digit(cells: pa.Array) -> Mask:
+    """No spelling of missing does, and this is far quicker than looking each cell up."""
+    _, offsets, data = cells.buffers()
+    edges = np.frombuffer(offsets, np.int64)[cells.offset :][: len(cells) + 1]
+    if not data:
+        return np.zeros(len(cells), bool)
+    return (np.diff(edges) > 0) & (np.frombuffer(data, np.uint8)[edges[1:] - 1] - ord("0") < 10)
 
 
 def _cast(cells: pa.Array, present: Mask) -> Floats:

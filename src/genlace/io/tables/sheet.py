@@ -15,15 +15,15 @@ import pandas as pd
 import pyarrow as pa
 
 from genlace.errors import InputError
+from genlace.io.rows import Rows
 from genlace.io.tables.cells import read_cells
 from genlace.io.tables.layout import find_table
 from genlace.io.tables.numbers import Numbers, is_missing, local_numbers, plain_numbers
-from genlace.io.text import Rows
 from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import spans
 
 _BLOCK_CELLS = 1 << 18
-_PUNCTUATION = r"[ -/:-@\[-`{-~]+"
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Sheet:
 
     def find(self, *names: str) -> str | None:
         """The column with the first of these names, whatever its case and punctuation."""
-        return find_column(self.columns, *names)
+        return _find(self._by_name, names)
 
     def require(self, *names: str) -> str:
         """Like `find`, but refuses a table without the column."""
@@ -121,6 +121,10 @@ class Sheet:
         return pd.concat([frame.loc[:, numeric], words], axis=1)[list(columns)]
 
     @cached_property
+    def _by_name(self) -> dict[str, str]:
+        return _by_name(self.columns)
+
+    @cached_property
     def _place_of(self) -> dict[str, int]:
         return dict(zip(self.columns, self.places.tolist(), strict=True))
 
@@ -180,10 +184,18 @@ def find_column(columns: Sequence[str], *names: str) -> str | None:
     >>> find_column(["Participant ID", "Age"], "subject", "participant_id")
     'Participant ID'
     """
-    exact = pd.Index(columns, dtype="str")
-    plain = exact.str.lower().str.replace(_PUNCTUATION, "", regex=True)
-    for name in names:
-        for found in (exact == name, plain == re.sub(_PUNCTUATION, "", name.lower())):
-            if found.any():
-                return str(exact[found.argmax()])
-    return None
+    return _find(_by_name(columns), names)
+
+
+def _by_name(columns: Sequence[str]) -> dict[str, str]:
+    """Each column under its own name, and under a plain one that no earlier column has."""
+    return {_plain(column): column for column in reversed(columns)} | {c: c for c in columns}
+
+
+def _find(columns: dict[str, str], names: Sequence[str]) -> str | None:
+    found = (columns.get(name, columns.get(_plain(name))) for name in names)
+    return next((column for column in found if column is not None), None)
+
+
+def _plain(name: str) -> str:
+    return _PUNCTUATION.sub("", name.casefold())
