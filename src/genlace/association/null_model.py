@@ -91,11 +91,13 @@ class NullModel:
         return np.where(observed, rows / np.where(spread > 0, spread, 1)[:, None], np.nan).T
 
     @serial_blas()
-    def test(self, block: Floats, chromosome: str | None = None, exact: bool = False) -> PairTests:
+    def test(
+        self, block: Floats, chromosome: str | None = None, exact: bool | Mask = False
+    ) -> PairTests:
         """Test a subjects x SNPs block of one chromosome, NaN for missing, against every measure.
 
-        ``exact`` refits every pair, not only the large ones. With relatives, pass a chromosome's
-        blocks one after another: only the latest few kinships are kept.
+        Large pairs are refitted exactly, and so are those that ``exact`` marks. With relatives, pass
+        a chromosome's blocks one after another: only the latest few kinships are kept.
         """
         calls = np.require(block.T, np.float32, ["C", "W"])
         mixed = self.mixed.without(chromosome) if self.mixed else None
@@ -168,14 +170,14 @@ class NullModel:
         return PairTests(n, correlation, z, degrees, spread_ratio * response.length)
 
     def _doubtful(
-        self, tests: PairTests, size: Floats, mixed: Chromosome | None, exact: bool
+        self, tests: PairTests, size: Floats, mixed: Chromosome | None, exact: bool | Mask
     ) -> Mask:
         """The pairs whose quick test is an approximation that could matter."""
         if mixed:
-            doubtful = size >= (0 if exact else _REFIT_ABOVE / mixed.margin)
+            doubtful = size >= np.where(exact, 0, _REFIT_ABOVE / mixed.margin)
         else:
             gapped = tests.n < len(self.projection.basis)
-            doubtful = gapped & (size >= (0 if exact else _REFIT_ABOVE))
+            doubtful = gapped & (size >= np.where(exact, 0, _REFIT_ABOVE).astype(size.dtype))
             doubtful |= size > _SINGLE_PRECISION_UP_TO
         # A SNP that is constant among a measure's subjects shows as a correlation of 0.
         return doubtful | (np.abs(tests.correlation) < 1e-6)

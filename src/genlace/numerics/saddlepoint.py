@@ -7,6 +7,7 @@ p-value costs the same at any sample size.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from genlace.numerics.tails import z_of_log_p
 from genlace.numerics.types import Floats, Ints, Mask
 
 _ATOMS_PER_SIDE = 40
+_SMALLEST_LUMP = 5
 _TOLERATED_ERROR = 0.03
 
 
@@ -26,23 +28,33 @@ class Atoms:
 
     values: Floats
     shares: Floats
+    steps: Floats
+    """Each measure's widest gap between lumps of subjects, such as cases and controls."""
 
     @classmethod
     def of(cls, measures: Floats, observed: Mask) -> Self:
         """Summarise each row of ``measures`` where it is observed."""
-        values, shares = np.zeros((2, len(measures), 2 * _ATOMS_PER_SIDE + 1))
+        values, shares = np.zeros((2, len(measures), 2 * _ATOMS_PER_SIDE + 2))
+        steps = np.zeros(len(measures))
         for row, (measure, present) in enumerate(zip(measures, observed, strict=True)):
             ordered = np.sort(measure[present])[::-1].astype(float)
-            if ordered.size < 2 or ordered[0] == ordered[-1]:
+            if ordered.size < 2 * _SMALLEST_LUMP or ordered[0] == ordered[-1]:
                 continue
             cuts = np.geomspace(1, ordered.size / 2, _ATOMS_PER_SIDE).astype(int)
-            starts = np.unique(np.r_[0, cuts, ordered.size - cuts])
+            gaps = -np.diff(ordered[_SMALLEST_LUMP - 1 : 1 - _SMALLEST_LUMP])
+            starts = np.unique(np.r_[0, cuts, ordered.size - cuts, gaps.argmax() + _SMALLEST_LUMP])
             sizes = np.diff(starts, append=ordered.size)
             means = np.add.reduceat(ordered, starts) / sizes - ordered.mean()
             share = sizes / ordered.size
-            values[row, : starts.size] = means / np.sqrt(share @ means**2)
+            spread = np.sqrt(share @ means**2)
+            values[row, : starts.size], steps[row] = means / spread, gaps.max() / spread
             shares[row, : starts.size] = share
-        return cls(values, shares)
+        return cls(values, shares, steps)
+
+    @cached_property
+    def shape(self) -> tuple[Floats, Floats]:
+        """Each measure's skewness and excess kurtosis."""
+        return np.vecdot(self.shares, self.values**3), np.vecdot(self.shares, self.values**4) - 3
 
 
 def guard_log_p(
@@ -62,15 +74,17 @@ def guard_log_p(
 
 def _student_error(z: Floats, counts: Floats, atoms: Atoms, measures: Ints) -> Floats:
     """About how far too small Student's p-value is, as a fraction, by the Edgeworth series."""
-    n = counts.sum(axis=1)
+    none, one, two = counts.T
+    n, square = none + one + two, z * z
     with np.errstate(divide="ignore", invalid="ignore"):
-        shares = counts / n[:, None]
-        calls = np.arange(3) - (shares @ np.arange(3))[:, None]
-        calls /= np.sqrt(np.vecdot(shares, calls**2))[:, None]
-        skew = np.vecdot(shares, calls**3) * np.vecdot(atoms.shares, atoms.values**3)[measures]
-        kurtosis = np.vecdot(shares, calls**4) - 3
-        kurtosis *= np.vecdot(atoms.shares, atoms.values**4)[measures] - 3
-        return (np.maximum(kurtosis, 0) * z**4 / 24 + skew**2 * z**6 / 72) / n
+        calls = np.arange(3)[:, None] - (one + 2 * two) / n
+        weighted = counts.T / n * calls * calls
+        second, third, fourth = (
+            terms.sum(axis=0) for terms in (weighted, weighted * calls, weighted * calls * calls)
+        )
+        skew = third / (second * np.sqrt(second)) * atoms.shape[0][measures]
+        kurtosis = (fourth / second**2 - 3) * atoms.shape[1][measures]
+        return (np.maximum(kurtosis, 0) / 24 + skew**2 * square / 72) * square**2 / n
 
 
 def permutation_log_p(correlation: Floats, counts: Floats, atoms: Atoms, measures: Ints) -> Floats:
@@ -85,10 +99,13 @@ def permutation_log_p(correlation: Floats, counts: Floats, atoms: Atoms, measure
 def _upper_log_p(size: Floats, counts: Floats, atoms: Atoms, measures: Ints) -> tuple[Floats, Mask]:
     """The upper tail, or that of the largest correlation where ``size`` is out of reach."""
     counts = np.ascontiguousarray(counts, dtype=float)
-    rate, wald, reachable = _saddlepoints(size, counts, atoms.values, atoms.shares, measures)
+    rate, wald, reachable = _saddlepoints(
+        size, counts, atoms.values, atoms.shares, atoms.steps, measures
+    )
     root, n = np.sqrt(2 * rate), counts.sum(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         skovgaard = special.log_ndtr(-root - np.log(wald / root) / root)
+    skovgaard[np.isinf(skovgaard)] = np.nan
     # Chernoff's bound is exact at the edge of the support, where the saddlepoint fails.
     log_chance_of_counts = special.gammaln(n + 1) + np.sum(
         special.xlogy(counts, counts / n[:, None]) - special.gammaln(counts + 1), axis=1
@@ -98,8 +115,9 @@ def _upper_log_p(size: Floats, counts: Floats, atoms: Atoms, measures: Ints) -> 
 
 @kernel
 def _saddlepoints(
-    size: Floats, counts: Floats, values: Floats, shares: Floats, measures: Ints
+    size: Floats, counts: Floats, values: Floats, shares: Floats, steps: Floats, measures: Ints
 ) -> tuple[Floats, Floats, Mask]:
+    """Daniels's second continuity correction makes a lumpy tail include the observed value."""
     rate, wald = np.empty(size.size), np.empty(size.size)
     reachable = np.empty(size.size, np.bool_)
     for pair in range(size.size):
@@ -107,13 +125,16 @@ def _saddlepoints(
         one, two = counts[pair, 1] / n, counts[pair, 2] / n
         value, share = values[measures[pair]], shares[measures[pair]]
         target = size[pair] * np.sqrt(one + 4 * two - (one + 2 * two) ** 2)
+        half_step = min(steps[measures[pair]], n * target) / 2
+        target -= half_step / n
         reach = _top_sum(value, share, two) + _top_sum(value, share, one + two)
         reachable[pair] = target <= reach
         none = counts[pair, 0] / n
         if none == 0:  # Calls of 1 and 2 are calls of 0 and 1, as the measure is centred.
             none, one, two = one, two, 0.0
-        gain, curved = _maximise(value, share, none, one, two, min(target, reach * (1 - 1e-6)))
-        rate[pair], wald[pair] = n * gain, np.sqrt(n) * curved
+        gain, tilt, curve = _maximise(value, share, none, one, two, min(target, reach * (1 - 1e-6)))
+        tilt = np.sinh(tilt * half_step) / half_step if half_step > 0 else tilt
+        rate[pair], wald[pair] = n * gain, np.sqrt(n * curve) * tilt
     return rate, wald, reachable
 
 
@@ -130,12 +151,12 @@ def _top_sum(value: Floats, share: Floats, wanted: float) -> float:
 @kernel
 def _maximise(
     value: Floats, share: Floats, none: float, one: float, two: float, target: float
-) -> tuple[float, float]:
+) -> tuple[float, float, float]:
     """Tilt the two carrier classes (a, b) and the statistic (t) by damped Newton steps.
 
-    Returns the rate per subject, and t times the root of the ratio of determinants.
+    Returns the rate per subject, t, and the ratio of determinants.
     """
-    a = b = t = step_a = step_b = step_t = curved = 0.0
+    a = b = t = step_a = step_b = step_t = tilt = curve = 0.0
     best = -1.0
     for _ in range(200):
         gain, slope_a, slope_b, slope_t = a * one + b * two + t * target, one, two, target
@@ -169,11 +190,11 @@ def _maximise(
         minor = aa * bb - ab * ab
         along_a, along_b = (bb * at - ab * bt) / minor, (aa * bt - ab * at) / minor
         left = tt - along_a * at - along_b * bt
-        curved = t * np.sqrt(left * minor / (none * (one if one else 1) * (two if two else 1)))
+        tilt, curve = t, left * minor / (none * (one if one else 1) * (two if two else 1))
         step_t = (slope_t - along_a * slope_a - along_b * slope_b) / left
         step_a = (bb * slope_a - ab * slope_b) / minor - along_a * step_t
         step_b = (aa * slope_b - ab * slope_a) / minor - along_b * step_t
         if not step_a * slope_a + step_b * slope_b + step_t * slope_t > 1e-7 * gain:
             break
         a, b, t = a + step_a, b + step_b, t + step_t
-    return best, curved
+    return best, tilt, curve

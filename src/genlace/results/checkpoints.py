@@ -30,7 +30,7 @@ class Checkpoints:
         names = dict.fromkeys([*self._identity, *earlier])
         if changed := [name for name in names if earlier.get(name) != self._identity.get(name)]:
             raise InputError(
-                f"{workspace}: it holds an unfinished scan, and {', '.join(changed)} changed since. "
+                f"{workspace}: it holds an unfinished scan, and {', '.join(changed)} changed. "
                 "Run it as before to go on, or delete that folder to start again."
             )
 

@@ -32,7 +32,9 @@ class BlockScanner:
         The sets are each SNP's ``best`` pair, the ``strong`` pairs and, if asked for, ``all``.
         """
         screen, calls = block.read(self.cohort)
-        tested = self.statistic.test(calls, block.chromosome)
+        # Weak pairs are worth refitting only if they are written out, and no kinship is solved.
+        exact = self.keep_all and not self.statistic.model.mixed
+        tested = self.statistic.test(calls, block.chromosome, exact)
         strength = np.nan_to_num(tested.strength, nan=-1)
         best = strength.argmax(axis=1)
         rows = np.flatnonzero(strength[np.arange(best.size), best] >= 0)

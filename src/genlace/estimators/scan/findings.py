@@ -158,8 +158,9 @@ def _summary(headline: dict[str, Any], tables: dict[str, pd.DataFrame]) -> str:
         lead, pairs = loci.iloc[0], tables["hits"]["locus"].isin(loci["locus"]).sum()
         text += (
             f"At {rate}, {_count(pairs, 'pair passes', 'pairs pass')}, in "
-            f"{_count(len(loci), 'locus', 'loci')}; {headline['n_loci']:,} of those still pass when "
-            f"each locus counts once. The strongest is {lead['lead_snp']} with {lead['measure']} "
+            f"{_count(len(loci), 'locus', 'loci')}. Counting each locus once, "
+            f"{_count(headline['n_loci'], 'passes', 'pass')}. "
+            f"The strongest is {lead['lead_snp']} with {lead['measure']} "
             f"(-log10 p = {lead['neg_log10_p']:.1f})."
         )
     elif len(best):

@@ -24,8 +24,8 @@ class Need(NamedTuple):
         """As many of the ``wanted`` threads as the budget holds."""
         if budget < (least := self.fixed + self.per_thread):
             raise InputError(
-                f"--memory is {budget / 1e9:.3g} GB, and this scan needs {least / 1e9 + 0.05:.1f} GB. "
-                "Give it that, or scan fewer measures at a time."
+                f"--memory is {budget / 1e9:.3g} GB, and this scan needs "
+                f"{least / 1e9 + 0.05:.1f} GB. Give it that, or scan fewer measures at a time."
             )
         return min(wanted, int((budget - self.fixed) // self.per_thread))
 

@@ -43,9 +43,9 @@ def measures_for(cohort: Cohort, statistic: StatisticName) -> Floats:
     return adjust_measures(cohort.brain, cohort.design)
 
 
-def statistic_of(name: StatisticName, model: NullModel, *, exact: bool) -> Linear:
+def statistic_of(name: StatisticName, model: NullModel) -> Linear:
     """The named test, on a model of `measures_for` that name."""
-    return {"latent": Latent, "distance": Distance, "linear": Linear}[name](model, exact)
+    return {"latent": Latent, "distance": Distance, "linear": Linear}[name](model)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +78,7 @@ class ScanPlan:
             places = np.flatnonzero(scores)
             blocks.append(SnpBlock(places, None, np.zeros_like(places)))
         model = NullModel.fit(cohort, measures_for(cohort, name), precision=np.float32)
-        # Weak pairs are worth refitting only if they are written out.
-        statistic = statistic_of(name, model, exact=keep_all and not model.mixed)
+        statistic = statistic_of(name, model)
         pairs = genotypes.shape[1] * cohort.brain.shape[1]
         # Workers need neither the measures, which the model holds, nor the lists of inputs.
         light = replace(cohort, brain=cohort.brain.iloc[:, :0].copy(), subjects=cohort.subjects[:0])
@@ -113,5 +112,5 @@ class ScanPlan:
 
     def run_scores(self) -> list[Arrays]:
         """Every pair of the block of scores, if there is one. A score is tested linearly."""
-        scanner = replace(self.scanner, statistic=Linear(self.model, exact=True), keep_all=True)
+        scanner = replace(self.scanner, statistic=Linear(self.model), keep_all=True)
         return [scanner(block) for block in self.blocks[self.n_snp_blocks :]]

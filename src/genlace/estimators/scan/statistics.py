@@ -12,7 +12,7 @@ from genlace.association.recent import Recent
 from genlace.numerics.calls import round_to_calls, tally
 from genlace.numerics.distance_tails import DistanceNull, guard_sparse_tables
 from genlace.numerics.tails import log_p_of_z, z_of_log_p
-from genlace.numerics.types import Floats, Ints
+from genlace.numerics.types import Floats, Ints, Mask
 
 type StatisticName = Literal["latent", "distance", "linear"]
 STATISTICS = ("latent", "distance", "linear")
@@ -36,11 +36,10 @@ class Linear:
     """Regression of each measure on each SNP. A pair's strength is its absolute z."""
 
     model: NullModel
-    exact: bool = False
 
-    def test(self, calls: Floats, chromosome: str | None) -> Tested:
-        """Test subjects x SNPs calls of one chromosome."""
-        tests = self.model.test(calls, chromosome, self.exact)
+    def test(self, calls: Floats, chromosome: str | None, exact: bool | Mask) -> Tested:
+        """Test subjects x SNPs calls of one chromosome, as `NullModel.test` does."""
+        tests = self.model.test(calls, chromosome, exact)
         return Tested(tests, tests.n, self._correlation(tests, calls), np.abs(tests.z))
 
     def neg_log10_p(self, strength: Floats) -> Floats:
@@ -81,13 +80,13 @@ class Distance(Linear):
 
     _recent: Recent[DistanceNull] = field(default_factory=Recent)
 
-    def test(self, calls: Floats, chromosome: str | None) -> Tested:
-        """Test subjects x SNPs calls of one chromosome."""
+    def test(self, calls: Floats, chromosome: str | None, exact: bool | Mask) -> Tested:
+        """Test subjects x SNPs calls of one chromosome, as `NullModel.test` does."""
         model, size = self.model, 4 * self.model.plain.residuals.nbytes
         null = self._recent.get(
             chromosome, lambda: DistanceNull.of(model.residuals(chromosome)), size
         )
-        linear, calls = model.test(calls, chromosome), round_to_calls(calls)
+        linear, calls = model.test(calls, chromosome, exact), round_to_calls(calls)
         tests = null.test(calls)
         log_p = np.where(np.isnan(linear.z), np.nan, np.minimum(tests.log_p, 0))
         # Adjustment breaks a measure's ties but keeps its lumps, which fatten the tail as much.

@@ -1,0 +1,1 @@
+"""Test what one cohort found in another."""
