@@ -142,6 +142,12 @@ def test_an_ambiguous_table_is_refused_with_the_cause(save, content, message):
         read_table(save(content))
 
 
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    table = pd.DataFrame({"site": ["x", "x", "y"], "id": ["a", "b", "c"], "age": 5})
+    table.set_index(["site", "id"]).to_excel(tmp_path / "book.xlsx", merge_cells=True)
+    assert list(read_table(tmp_path / "book.xlsx")["site"]) == ["x", "x", "y"]
+
+
 def test_a_workbook_with_two_tables_is_refused(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         for name in ("left", "right"):

@@ -154,7 +154,7 @@ def test_grch37_snps_are_not_mapped_to_grch38_genes(snp):
     genes = pd.DataFrame(
         {"gene": "A", "chromosome": ["17", snp[1]], "start": 1, "end": [83_000_000, 9]}
     )
-    with pytest.raises(InputError, match="on genome build GRCh38.*, but the SNPs are on GRCh37"):
+    with pytest.raises(InputError, match=r"on genome build GRCh38.*, but the SNPs are on GRCh37"):
         name_genes(variants, genes)
 
 

@@ -29,4 +29,5 @@ COLUMNS = Limit(
 )
 TEXT_BYTES = Limit(4_000_000_000, "bytes of text", "Keep only the columns that you need.")
 LINE_BYTES = Limit(64_000_000, "bytes on one line", "Check that it is a table with line breaks.")
+WORKBOOK_CELLS = Limit(50_000_000, "cells in a sheet", "Save the sheet as CSV.")
 WORKBOOK_BYTES = Limit(1_000_000_000, "bytes once unpacked", "Save the sheet as CSV.")

@@ -84,14 +84,23 @@ def _read_workbook(path: Path) -> Rows:
             with zipfile.ZipFile(path) as archive:
                 size = sum(member.file_size for member in archive.infolist())
             limits.WORKBOOK_BYTES.check(size, str(path))
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
+        with CalamineWorkbook.from_path(path) as workbook:
             sheets = {
-                about.name: workbook.get_sheet_by_name(about.name)
+                about.name: workbook.get_sheet_by_name(
+                    about.name, load_merged_cells=format_suffix(path) != ".ods"
+                )
                 for about in workbook.sheets_metadata
                 if about.visible == SheetVisibleEnum.Visible
             }
     name = _choose_sheet(path, {name: (s.height, s.width) for name, s in sheets.items()})
+    # One stray cell in a far corner makes a small file a vast grid.
+    height, width = sheets[name].end or (0, 0)
+    limits.WORKBOOK_CELLS.check((height + 1) * (width + 1), path.name)
     lists = [list(map(_cell_text, row)) for row in sheets[name].to_python(skip_empty_area=False)]
+    # A cell merged down a column, such as a site's name, holds for each of its rows.
+    for (top, left), (bottom, right) in sheets[name].merged_cell_ranges or ():
+        for row in lists[top + 1 : bottom + 1] if left == right < len(lists[0]) else ():
+            row[left] = lists[top][left]
     source = path.name if len(sheets) == 1 else f"{path.name}, sheet {name!r}"
     return Rows.from_lists(source, lists, np.arange(len(lists)) + 1)
 
