@@ -1,6 +1,5 @@
 """Tab-separated tables that are quick to write, safe in a spreadsheet and exact when read back."""
 
-import gzip
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from isal import igzip
 from pyarrow import csv
 
 from genlace.numerics.types import Floats
@@ -53,7 +53,7 @@ def write_tsv(table: pd.DataFrame, path: Path) -> None:
 
     def pack(lines: bytes) -> bytes:
         # Gzip members may follow each other, so blocks compress side by side.
-        return gzip.compress(lines, compresslevel=1, mtime=0) if path.suffix == ".gz" else lines
+        return igzip.compress(lines, compresslevel=1, mtime=0) if path.suffix == ".gz" else lines
 
     def encode(rows: slice) -> bytes:
         columns = [_cells(column.combine_chunks()) for column in content[rows].columns]

@@ -28,12 +28,20 @@ class _Design:
 
 _PLANTED = {"subjects": "n_subjects", "effect": "effect"}
 _LATENT = {"subjects": "n_subjects", "variables": "n_variables", "missing": "missing"}
+_FACTORS = {"subjects": "n_subjects", "variables": "n_features", "effect": "signal"}
 _DESIGNS = {
     "cohort": _Design(simulate.cohort, {**_LATENT, **_PLANTED, "variables": "n_loci"}, "graph"),
     **{
         kind: _Design(partial(simulate.paper_design, kind, n_subjects=855), _LATENT, "graph")
         for kind in ("mixed", "discrete")
     },
+    **{
+        scenario: _Design(partial(simulate.factor_design, scenario), _FACTORS, "dcca")
+        for scenario in ("independent", "linear", "nonlinear")
+    },
+    "gene-by-region": _Design(
+        simulate.gene_by_region, {**_PLANTED, "variables": "n_genes"}, "dcca"
+    ),
     "timeseries": _Design(simulate.network_timeseries, _PLANTED, "connectivity", write_series),
     "images": _Design(simulate.task_images, _PLANTED, "extract", write_images),
 }

@@ -10,7 +10,9 @@ class SimulateSettings(Output):
     """Write a simulated cohort as ordinary input files, with its truth."""
 
     design: str = option(
-        "cohort (realistic, for every analysis), mixed or discrete (the latent-graph paper's).",
+        "cohort (realistic, for graph, dcca and scan); mixed or discrete (the latent-graph "
+        "paper's); independent, linear, nonlinear or gene-by-region (for dcca); timeseries (for "
+        "connectivity); images (for extract).",
         metavar="DESIGN",
         positional=True,
     )
@@ -18,7 +20,7 @@ class SimulateSettings(Output):
         "Subjects. Each design has its own default.", None, metavar="N", low=2, high=1_000_000
     )
     variables: int | None = option(
-        "Variables of a paper's design, or loci of the cohort.",
+        "Variables of a paper's design, loci of cohort, or genes of gene-by-region.",
         None,
         metavar="N",
         low=6,
