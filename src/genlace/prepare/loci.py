@@ -22,13 +22,12 @@ def clump(
     """Gather SNPs around index SNPs of their own chromosome. Loci never chain.
 
     ``scores`` are standardised subjects x SNPs. A higher ``priority`` becomes an index first; by
-    default that is a SNP's total LD. SNPs with no position are grouped only as near-duplicates.
+    default that is a SNP's total LD. SNPs with no map are grouped only as near-duplicates.
     Returns each SNP's locus, numbered along the genome, and each locus's index SNP.
     """
     ordered = variants.reset_index(drop=True).sort_values(["position", "id"])
-    placed = (ordered["position"] != 0) & ~ordered["chromosome"].isin(["", "0"])
     index_of = np.full(len(variants), -1)
-    for chromosome, members in ordered.groupby(ordered["chromosome"].where(placed, "")):
+    for chromosome, members in ordered.groupby(mapped_chromosomes(ordered)):
         snps = members.index.to_numpy()
         lowest = LOCUS_R2 if chromosome else NEAR_DUPLICATE_R2
         partners = _partners(scores, snps, _beyond_chance(lowest, len(scores), snps.size))
@@ -43,6 +42,13 @@ def clump(
     numbers = np.empty(len(variants), dtype=np.intp)
     numbers[indexes] = np.arange(indexes.size)
     return numbers[index_of], indexes
+
+
+def mapped_chromosomes(variants: pd.DataFrame) -> pd.Series:
+    """Each SNP's chromosome, or "" if that is unknown or has no SNP with a position."""
+    chromosomes = variants["chromosome"]
+    mapped = chromosomes[(variants["position"] > 0) & (chromosomes != "0")]
+    return chromosomes.where(chromosomes.isin(mapped.unique()), "")
 
 
 def genome_order(variants: pd.DataFrame) -> Ints:

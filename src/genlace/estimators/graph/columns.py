@@ -19,7 +19,7 @@ from genlace.estimators.graph.variables import (
 from genlace.numerics.calls import round_to_calls
 from genlace.numerics.ranks import normal_scores
 from genlace.numerics.types import Floats, Ints, Mask
-from genlace.prepare.loci import clump
+from genlace.prepare.loci import clump, mapped_chromosomes
 
 MOST_LOCI_IN_PAIRS = 5_000
 _MOST_LEVELS = 7
@@ -76,8 +76,8 @@ def gather_columns(
     levels = np.empty((len(calls), len(table)), dtype=np.float64, order="F")
     levels[:, :n_snps] = np.where(free, calls, round_to_calls(calls))
     levels[:, n_snps:] = np.where(is_ordinal[n_snps:], cohort.brain.to_numpy(dtype=float), measures)
-    placed = table["position"].fillna(0).ne(0) & ~table["chromosome"].isin(["", "0"])
-    chromosome = np.where(placed, pd.factorize(table["chromosome"])[0], UNPLACED)
+    mapped, chromosome = mapped_chromosomes(variants), np.full(len(table), UNPLACED)
+    chromosome[:n_snps] = np.where(mapped == "", UNPLACED, pd.factorize(mapped)[0])
     variables = Variables(
         scores=np.concatenate([scores, measures.T]),
         n_snps=n_snps,

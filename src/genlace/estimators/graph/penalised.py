@@ -91,6 +91,7 @@ def select_graph(
     selection: Selection = "hbic",
     penalty: float | None = None,
     n_penalties: int = 40,
+    most_edges: float = np.inf,
     n_splits: int = 25,
     clusters: Ints | None = None,
     seed: int = 0,
@@ -98,7 +99,7 @@ def select_graph(
     """Fit a penalised graph to subjects x columns, whose last ``n_covariates`` are only given.
 
     ``selection="fixed"`` takes ``penalty``. ``"stability"`` fits both halves of ``n_splits`` splits,
-    which keep ``clusters`` (families) whole.
+    which keep ``clusters`` (families) whole. The path ends at the first fit past ``most_edges``.
     """
     check_choice("correlation", correlation, CORRELATIONS)
     check_choice("projection", projection, PROJECTIONS)
@@ -115,7 +116,7 @@ def select_graph(
         penalties = np.append(penalties[penalties > penalty], penalty)
     criterion = {"fixed": None, "ebic": "ebic"}.get(selection, "hbic")
     path, fit = _score_path(
-        matrix, n_subjects, penalties, pipeline.fits(matrix, penalties), criterion
+        matrix, n_subjects, penalties, pipeline.fits(matrix, penalties), criterion, most_edges
     )
     notes = _path_notes(path, criterion if selection != "stability" else None)
     chosen, stability = float(path.penalty[path.chosen].iloc[0]), None
@@ -151,6 +152,7 @@ def _score_path(
     penalties: Floats,
     fits: Iterator[Fit | None],
     criterion: str | None,
+    most_edges: float,
 ) -> tuple[pd.DataFrame, Fit]:
     """Score fits until ``criterion`` is plainly past its minimum. With none, choose the last."""
     p, rows = len(matrix), []
@@ -172,7 +174,7 @@ def _score_path(
         if fit is not None and score < (best[0] if best else np.inf):
             best = score, step, fit
         rises, previous = 0 if score <= previous else rises + 1, np.fmin(score, np.inf)
-        if (
+        if row["edges"] > most_edges or (
             best
             and rises >= _RISES_BEFORE_STOPPING
             and penalty < min(noise, 0.8 * penalties[best[1]])

@@ -15,7 +15,9 @@ from genlace.estimators.graph.options import GraphOptions
 from genlace.estimators.graph.penalised import PenalisedGraph, select_graph
 from genlace.numerics.types import Floats, Ints
 
+# Beside the default test, this graph is not worth more time than the test itself.
 _MOST_NODES_TO_COMPARE = 1_000
+_MOST_EDGES_TO_COMPARE = 2_500
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +101,7 @@ def _method(options: GraphOptions) -> dict[str, Any]:
         "solver": options.solver,
         "selection": {"fdr": "hbic", "penalty": "fixed"}.get(options.selection, options.selection),
         "penalty": options.penalty,
+        "most_edges": _MOST_EDGES_TO_COMPARE if options.controls_fdr else np.inf,
         "seed": options.seed,
     }
 
