@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import eigh, solve_triangular
 from scipy.optimize import nnls
 
-from genlace.numerics.types import Floats
+from genlace.numerics.types import Floats, Mask
 
 _MOST_ROUNDS = 200
 _TOLERANCE = 1e-7
@@ -17,6 +17,22 @@ class Weights(NamedTuple):
 
     x: Floats
     y: Floats
+
+    def pair(self, component: int) -> Weights:
+        """One component's vectors."""
+        return Weights(self.x[:, component], self.y[:, component])
+
+    def pairs(self) -> list[Weights]:
+        """Every component's vectors."""
+        return [self.pair(component) for component in range(self.x.shape[1])]
+
+    def only(self, components: Mask) -> Weights:
+        """With zeros for the other components."""
+        return Weights(np.where(components, self.x, 0.0), np.where(components, self.y, 0.0))
+
+    def normalised(self) -> Weights:
+        """With each vector of unit length."""
+        return Weights(*(side / np.linalg.norm(side, axis=0).clip(1e-300) for side in self))
 
 
 def weighted_correlation(xx: Floats, xy: Floats, yy: Floats, weights: Weights) -> Floats:
@@ -60,6 +76,15 @@ def nonnegative_cca(xx: Floats, xy: Floats, yy: Floats, *, ridge: float = 1e-3) 
         if np.abs(y - previous).max() < _TOLERANCE:
             break
     return Weights(x / x_scale, y / y_scale)
+
+
+def leading_axis(rows: Floats) -> Floats:
+    """The unit combination of the rows with the largest sum of squares, its largest entry positive."""
+    wide = len(rows) <= rows.shape[1]
+    gram = (rows @ rows.T if wide else rows.T @ rows).astype(float)
+    axis = eigh(gram, subset_by_index=[len(gram) - 1] * 2)[1][:, 0]
+    axis = axis if wide else rows @ axis
+    return axis * np.sign(axis[np.abs(axis).argmax()]) / (np.linalg.norm(axis) or 1)
 
 
 def _factor(gram: Floats, ridge: float) -> tuple[Floats, Floats]:

@@ -82,8 +82,10 @@ def products_of_calls(calls: Floats, y: SortedColumns, *, unbiased: bool = True)
 
     def fill(tile: tuple[slice, slice]) -> None:
         block = calls[:, tile[0]]
-        padded = np.full((len(calls) + 1, SNPS_AT_ONCE), -1, np.int8)
-        padded[:-1, : block.shape[1]] = np.fmax(block, -1)
+        padded = np.zeros((len(calls) + 1, SNPS_AT_ONCE), np.uint8)
+        padded[:-1, : block.shape[1]] = (
+            (block >= 0) + np.uint8(2) * (block >= 1) + np.uint8(4) * (block >= 2)
+        )
         part = np.empty(out[:, *tile].shape)
         call_products(padded, y.take(tile[1]), int(unbiased), part)
         out[:, *tile] = part

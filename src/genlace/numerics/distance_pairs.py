@@ -17,6 +17,8 @@ from genlace.numerics.types import Floats, Ints
 
 SNPS_AT_ONCE = 256
 _STEPS = 4  # Subjects taken at once, so that the running sums stay in registers.
+_RUN = 16
+_UNIT, _ONLY = np.array([0.0, 1.0]), np.uint64(1)
 _ROUNDING = 1e-13
 
 
@@ -54,7 +56,7 @@ def _variance(squares: float, rows: float, total: float, n: float, unbiased: int
     return centred if centred > _ROUNDING * squares else 0.0
 
 
-@kernel
+@vector_kernel
 def _row_sums(ordered: Floats, n: int, sums: Floats, unbiased: int) -> tuple[float, float]:
     """Fill each value's summed distance to the rest. Returns their total and centred square."""
     whole = squares = below = total = rows = 0.0
@@ -69,31 +71,48 @@ def _row_sums(ordered: Floats, n: int, sums: Floats, unbiased: int) -> tuple[flo
     return total, _variance(2 * (n * squares - whole * whole), rows, total, float(n), unbiased)
 
 
-@kernel
-def _earlier_distances(x: Floats, y: Floats, ranks: Ints, n: int, tree: Floats) -> float:
-    """The sum over subjects, in ascending y, of y times the distances in x to earlier subjects.
+@vector_kernel
+def _concordant(x: Floats, y: Floats, times: Floats, ranks: Ints, spare: Ints, n: int) -> float:
+    """The sum of y_j (x_j - x_i) over the pairs in which i comes before j in both x and y.
 
-    A binary tree over the ranks of x counts and sums the earlier, smaller values. It is walked a
-    level at a time and without branches, whose mispredictions would cost more than the sums.
+    Arrays are in the order of x, and ``times`` is each subject's place in y. ``ranks`` lists them
+    in the order of y, and is halved by x again and again, without branches, down to short runs.
     """
-    one, two, total = np.uint64(1), np.uint64(2), 0.0
-    level = np.uint64(0)
-    while (n - 1) >> np.int64(level):
-        for node in range(2 * ((n >> np.int64(level)) + 2)):
-            tree[node] = 0.0
-        for place in range(n):
-            index = np.uint64(ranks[place]) >> level
-            own, sibling = two * index, two * (index ^ one)
-            smaller = x[place] * tree[sibling] - tree[sibling + one]
-            total += y[place] * np.int64(index & one) * smaller
-            tree[own] += 1.0
-            tree[own + one] += x[place]
-        level += one
-    total, earlier = 2 * total, 0.0
-    for place in range(n):
-        total += y[place] * (earlier - place * x[place])
-        earlier += x[place]
+    total, half = 0.0, _RUN
+    while 2 * half < n:
+        half *= 2
+    while half >= _RUN:
+        for start in range(0, n, 2 * half):
+            low, high = np.uint64(start), np.uint64(start + half)
+            middle, count, below = high, 0.0, 0.0
+            for place in range(np.uint64(start), np.uint64(min(start + 2 * half, n))):
+                rank = ranks[place]
+                upper = np.uint64(rank >= middle)
+                total += _UNIT[upper] * y[rank] * (x[rank] * count - below)
+                count, below = count + _UNIT[_ONLY - upper], below + _UNIT[_ONLY - upper] * x[rank]
+                spare[low + upper * (high - low)] = rank
+                low, high = low + (_ONLY - upper), high + upper
+        ranks, spare, half = spare, ranks, half // 2
+    for lag in range(1, min(_RUN, n)):
+        later_x, later_y, later = x[lag:n], y[lag:n], times[lag:n]
+        for i in range(n - lag):
+            term = later_y[i] * (later_x[i] - x[i])
+            total += term if (times[i] < later[i]) & ((i & (_RUN - 1)) < _RUN - lag) else 0.0
     return total
+
+
+@vector_kernel
+def _pair_sums(
+    x: Floats, a: Floats, y: Floats, b: Floats, ranks: Ints, n: int
+) -> tuple[float, float]:
+    """The sum of a_i. b_i., and what `_concordant` leaves out of the sum of a_ij b_ij."""
+    rows = rest = earlier = 0.0
+    for place in range(n):
+        rank = ranks[place]
+        rows += a[rank] * b[place]
+        rest += y[place] * (4 * (earlier - place * x[rank]) - 2 * a[rank])
+        earlier += x[rank]
+    return rows, rest
 
 
 @kernel
@@ -103,91 +122,81 @@ def sorted_products(x: SortedColumns, y: SortedColumns, unbiased: int, out: Floa
     Each pair takes O(n log n).
     """
     subjects = x.order.shape[1]
-    in_y, rank_of = np.empty(subjects, np.int64), np.empty(subjects + 1, np.int64)
-    ranks, tree = np.empty(subjects + 1, np.int64), np.empty(2 * subjects + 4)
-    work = np.empty((5, subjects + 1))
-    xs, ys, a, b, paired = work[0], work[1], work[2], work[3], work[4]
+    places, work = np.empty((4, subjects + 1), np.uint64), np.empty((6, subjects + 1))
+    in_y, rank_of, ranks, spare = places[0], places[1], places[2], places[3]
+    xs, ys, a, b, paired, times = work[0], work[1], work[2], work[3], work[4], work[5]
     for k in range(y.order.shape[0]):
         for place in range(subjects):
             in_y[y.order[k, place]] = place < y.counts[k]
         for j in range(x.order.shape[0]):
-            n = 0
+            kept = np.uint64(0)
             for place in range(x.counts[j]):
-                xs[n], rank_of[x.order[j, place]] = x.values[j, place], n
-                n += in_y[x.order[j, place]]
+                subject = np.uint64(x.order[j, place])
+                xs[kept], rank_of[subject] = x.values[j, place], kept
+                kept += in_y[subject]
             for place in range(x.counts[j], subjects):
-                rank_of[x.order[j, place]] = -1
-            n = 0
+                rank_of[x.order[j, place]] = subjects
+            kept = np.uint64(0)
             for place in range(y.counts[k]):
-                ys[n], ranks[n] = y.values[k, place], rank_of[y.order[k, place]]
-                n += ranks[n] >= 0
-            out[3, j, k] = n
-            if n < 2:
-                out[0, j, k] = out[1, j, k] = out[2, j, k] = 0.0
-                continue
+                rank = rank_of[np.uint64(y.order[k, place])]
+                ys[kept] = paired[rank] = y.values[k, place]
+                ranks[kept], times[rank] = rank, place
+                kept += np.uint64(rank != np.uint64(subjects))
+            n = np.int64(kept)
             a_total, out[1, j, k] = _row_sums(xs, n, a, unbiased)
             b_total, out[2, j, k] = _row_sums(ys, n, b, unbiased)
-            rows = weighted = 0.0
-            for place in range(n):
-                paired[place] = xs[ranks[place]]
-                rows += a[ranks[place]] * b[place]
-                weighted += a[ranks[place]] * ys[place]
-            products = 4 * _earlier_distances(paired, ys, ranks, n, tree) - 2 * weighted
+            rows, products = _pair_sums(xs, a, ys, b, ranks, n)
+            products += 8 * _concordant(xs, paired, times, ranks, spare, n)
             out[0, j, k] = _centre(products, rows, a_total * b_total, float(n), unbiased)
+            out[3, j, k] = n
 
 
 # Running sums of the sweep, each `SNPS_AT_ONCE` long, in one array so that none can alias another.
-_ONE, _TWO, _SQUARES, _B_ONE, _B_TWO, _SLOPE, _B, _B_SUM, _B_SQUARES, _Y_SQUARES, _END = range(
+_ONE, _TWO, _WITHIN, _B_ONE, _B_TWO, _SLOPE, _B, _B_SUM, _B_SQUARES, _Y_SQUARES, _END = range(
     0, 11 * SNPS_AT_ONCE, SNPS_AT_ONCE
 )
 
 
 @vector_kernel
-def _sweep(calls: Ints, walk: Ints, gaps: Floats, b: Floats, n: int, sums: Floats) -> None:
-    for start in range(0, n, _STEPS):
-        rows = calls[walk[start]], calls[walk[start + 1]], calls[walk[start + 2]]
-        last = calls[walk[start + 3]]
-        gap = gaps[start], gaps[start + 1], gaps[start + 2], gaps[start + 3]
-        own = b[start], b[start + 1], b[start + 2], b[start + 3]
+def _sweep(calls: Ints, walk: Ints, y: Floats, b: Floats, n: int, sums: Floats) -> None:
+    for at in range(0, n, _STEPS):
+        rows = calls[walk[at]], calls[walk[at + 1]], calls[walk[at + 2]], calls[walk[at + 3]]
+        ys, bs = (y[at], y[at + 1], y[at + 2], y[at + 3]), (b[at], b[at + 1], b[at + 2], b[at + 3])
         for s in range(SNPS_AT_ONCE):
-            four = rows[0][s], rows[1][s], rows[2][s], last[s]
-            one, two, squares = sums[_ONE + s], sums[_TWO + s], sums[_SQUARES + s]
+            four = rows[0][s], rows[1][s], rows[2][s], rows[3][s]
+            one, two, within = sums[_ONE + s], sums[_TWO + s], sums[_WITHIN + s]
             b_one, b_two = sums[_B_ONE + s], sums[_B_TWO + s]
             for step in range(_STEPS):
-                if four[step] > 0:
-                    one, b_one = one + 1.0, b_one + own[step]
-                if four[step] > 1:
-                    two, b_two = two + 1.0, b_two + own[step]
-                squares += gap[step] * (one * one + two * two)
-            sums[_ONE + s], sums[_TWO + s], sums[_SQUARES + s] = one, two, squares
+                if four[step] & 2:
+                    within, one, b_one = within + one * ys[step], one + 2.0, b_one + bs[step]
+                if four[step] & 4:
+                    within, two, b_two = within + two * ys[step], two + 2.0, b_two + bs[step]
+            sums[_ONE + s], sums[_TWO + s], sums[_WITHIN + s] = one, two, within
             sums[_B_ONE + s], sums[_B_TWO + s] = b_one, b_two
 
 
 @vector_kernel
-def _sweep_gapped(calls: Ints, walk: Ints, gaps: Floats, y: Floats, n: int, sums: Floats) -> None:
+def _sweep_gapped(calls: Ints, walk: Ints, y: Floats, n: int, sums: Floats) -> None:
     """With missing calls the row sums b differ by SNP, so they run too, from 0 at the lowest y."""
-    for start in range(0, n, _STEPS):
-        rows = calls[walk[start]], calls[walk[start + 1]], calls[walk[start + 2]]
-        last = calls[walk[start + 3]]
-        gap = gaps[start], gaps[start + 1], gaps[start + 2], gaps[start + 3]
-        own = y[start] ** 2, y[start + 1] ** 2, y[start + 2] ** 2, y[start + 3] ** 2
+    for at in range(0, n, _STEPS):
+        rows = calls[walk[at]], calls[walk[at + 1]], calls[walk[at + 2]], calls[walk[at + 3]]
+        ys = y[at], y[at + 1], y[at + 2], y[at + 3], y[at + 4]
         for s in range(SNPS_AT_ONCE):
-            four = rows[0][s], rows[1][s], rows[2][s], last[s]
-            one, two, squares = sums[_ONE + s], sums[_TWO + s], sums[_SQUARES + s]
+            four = rows[0][s], rows[1][s], rows[2][s], rows[3][s]
+            one, two, within = sums[_ONE + s], sums[_TWO + s], sums[_WITHIN + s]
             b_one, b_two, slope = sums[_B_ONE + s], sums[_B_TWO + s], sums[_SLOPE + s]
             b, b_sum, b_squares = sums[_B + s], sums[_B_SUM + s], sums[_B_SQUARES + s]
             y_squares = sums[_Y_SQUARES + s]
             for step in range(_STEPS):
-                if four[step] >= 0:
-                    slope, y_squares = slope + 2.0, y_squares + own[step]
+                if four[step] & 1:
+                    slope, y_squares = slope + 2.0, y_squares + ys[step] * ys[step]
                     b_sum, b_squares = b_sum + b, b_squares + b * b
-                if four[step] > 0:
-                    one, b_one = one + 1.0, b_one + b
-                if four[step] > 1:
-                    two, b_two = two + 1.0, b_two + b
-                squares += gap[step] * (one * one + two * two)
-                b += gap[step] * slope
-            sums[_ONE + s], sums[_TWO + s], sums[_SQUARES + s] = one, two, squares
+                if four[step] & 2:
+                    within, one, b_one = within + one * ys[step], one + 2.0, b_one + b
+                if four[step] & 4:
+                    within, two, b_two = within + two * ys[step], two + 2.0, b_two + b
+                b += (ys[step + 1] - ys[step]) * slope
+            sums[_ONE + s], sums[_TWO + s], sums[_WITHIN + s] = one, two, within
             sums[_B_ONE + s], sums[_B_TWO + s], sums[_SLOPE + s] = b_one, b_two, slope
             sums[_B + s], sums[_B_SUM + s], sums[_B_SQUARES + s] = b, b_sum, b_squares
             sums[_Y_SQUARES + s] = y_squares
@@ -200,15 +209,16 @@ def _count_calls(calls: Ints, rows: Ints, sign: int, counts: Ints) -> None:
         for level in range(3):
             line, count = calls[row], counts[level]
             for s in range(SNPS_AT_ONCE):
-                count[s] += np.int32(sign) if line[s] >= level else np.int32(0)
+                count[s] += np.int32(sign) if line[s] & (1 << level) else np.int32(0)
 
 
 @kernel
 def call_products(calls: Ints, y: SortedColumns, unbiased: int, out: Floats) -> None:
-    """As `sorted_products`, in O(n), for (subjects + 1) x `SNPS_AT_ONCE` calls; -1 is missing.
+    """As `sorted_products`, in O(n), for (subjects + 1) x `SNPS_AT_ONCE` coded calls.
 
-    The distance between two calls is the sum of their differences in "at least 1" and "at least 2",
-    so counts of those below each gap in y are all that is needed. The last row is padding, all -1.
+    The distance between two calls is the sum of their differences in "at least 1" and "at least 2".
+    So one sweep up y, counting both, gives every sum. A code's three bits say that the call is
+    known, at least 1, and 2. The last row is padding, and all 0.
     """
     subjects = y.order.shape[1]
     everyone, counts = np.zeros((3, SNPS_AT_ONCE), np.int32), np.zeros((3, SNPS_AT_ONCE), np.int32)
@@ -217,14 +227,13 @@ def call_products(calls: Ints, y: SortedColumns, unbiased: int, out: Floats) -> 
     for s in range(out.shape[1]):
         gapped |= everyone[0, s] < subjects
     walk, sums = np.zeros(subjects + _STEPS, np.int64), np.zeros(_END)
-    work = np.zeros((3, subjects + _STEPS))
-    ys, gaps, b = work[0], work[1], work[2]
+    work = np.zeros((2, subjects + _STEPS))
+    ys, b = work[0], work[1]
     for k in range(y.order.shape[0]):
         present = y.counts[k]
         for place in range(walk.size):
             walk[place] = y.order[k, place] if place < present else subjects
-            ys[place] = y.values[k, place] if place < present else 0.0
-            gaps[place] = y.values[k, place + 1] - ys[place] if place + 1 < present else 0.0
+            ys[place] = y.values[k, max(min(place, present - 1), 0)]
         for s in range(SNPS_AT_ONCE):
             for level in range(3):
                 counts[level, s] = everyone[level, s]
@@ -232,13 +241,13 @@ def call_products(calls: Ints, y: SortedColumns, unbiased: int, out: Floats) -> 
         for s in range(_END):
             sums[s] = 0.0
         for s in range(SNPS_AT_ONCE):
-            sums[_ONE + s], sums[_TWO + s] = -counts[1, s] / 2, -counts[2, s] / 2
+            sums[_ONE + s], sums[_TWO + s] = 1 - counts[1, s], 1 - counts[2, s]
             sums[_SLOPE + s] = -counts[0, s]
         b_total, yy = _row_sums(ys, present, b, unbiased)
         if gapped:
-            _sweep_gapped(calls, walk, gaps, ys, present, sums)
+            _sweep_gapped(calls, walk, ys, present, sums)
         else:
-            _sweep(calls, walk, gaps, b, present, sums)
+            _sweep(calls, walk, ys, b, present, sums)
         spread = ys[max(present - 1, 0)] - ys[0]
         for s in range(out.shape[1]):
             n, one, two = float(counts[0, s]), float(counts[1, s]), float(counts[2, s])
@@ -250,7 +259,7 @@ def call_products(calls: Ints, y: SortedColumns, unbiased: int, out: Floats) -> 
                 b_rows = sums[_B_SQUARES + s] + first * (b_total + sums[_B_SUM + s])
                 squares = 2 * (n * sums[_Y_SQUARES + s] - (first + n * ys[0]) ** 2)
                 yy = _variance(squares, b_rows, b_total, n, unbiased)
-            products = 2 * (b_one + b_two) + 4 * sums[_SQUARES + s] - spread * (one**2 + two**2)
+            products = 2 * (b_one + b_two) - 4 * sums[_WITHIN + s]
             rows = (one + two) * b_total + (n - 2 * one) * b_one + (n - 2 * two) * b_two
             n0, n1, a0, a1, a2 = n - one, one - two, one + two, n - one + two, 2 * n - one - two
             a_total, a_rows = n0 * a0 + n1 * a1 + two * a2, n0 * a0**2 + n1 * a1**2 + two * a2**2

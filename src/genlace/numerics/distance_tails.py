@@ -12,12 +12,12 @@ import numpy as np
 from scipy import special
 from scipy.linalg import eigh_tridiagonal
 
-from genlace.numerics.distance import products_of_calls
+from genlace.numerics.distance import are_calls, column_products, products_of_calls
 from genlace.numerics.distance_pairs import SortedColumns
 from genlace.numerics.jit import kernel
-from genlace.numerics.ranks import largest_tie
+from genlace.numerics.ranks import largest_tie, normal_scores
 from genlace.numerics.saddlepoint import Atoms, guard_log_p
-from genlace.numerics.tails import z_of_log_p
+from genlace.numerics.tails import log_p_of_correlation, z_of_log_p
 from genlace.numerics.types import Floats, Ints
 
 _LEVELS = 48
@@ -25,6 +25,7 @@ _EIGENVALUES = 12
 # A table's rows are the ratio of a SNP's two eigenvalues; its columns, the root of the statistic.
 _RATIOS = np.linspace(0, 1, 21)
 _SHIFT, _ROOT_STEP, _ROOTS = 3.0, 0.04, 250
+_TIED = 0.1
 _CHECK_BELOW = np.log(0.01)
 
 
@@ -124,6 +125,34 @@ def guard_sparse_tables(
     return np.fmin(*(guard_log_p(log_p, sign * size, counts, atoms, measures) for sign in (1, -1)))
 
 
+def pair_log_p(x: Floats, y: Floats) -> Floats:
+    """Log p of every pair of columns, by their normal scores unless they are allele counts."""
+    x, y = (np.where(are_calls(side), side, normal_scores(side)) for side in (x, y))
+    products = column_products(x, y)
+    (left, _), (right, leading) = column_spectra(x), column_spectra(y)
+    log_p = spectral_log_p(scaled_statistic(products.correlation(), products.n), left, right)
+    log_p[(products.xx * products.yy == 0) & ~np.isnan(log_p)] = 0
+    ties = largest_tie(x)
+    rows, columns = np.nonzero((log_p < _CHECK_BELOW) & (ties > _TIED)[:, None])
+    if rows.size:
+        # Any other tied column is taken as its commonest value against the rest.
+        shares = np.column_stack([ties, 1 - ties, 0 * ties])
+        counts = _count_calls(x[:, are_calls(x)])
+        shares[are_calls(x)] = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        n, atoms = products.n[rows, columns], Atoms.of(leading, ~np.isnan(y.T))
+        log_p[rows, columns] = guard_sparse_tables(
+            log_p[rows, columns], shares[rows] * n[:, None], n, atoms, columns
+        )
+    return log_p
+
+
+def t_test_log_p(correlation: Floats, n: Floats | int) -> Floats:
+    """The paper's Eq 6. It holds for sets of many columns, and is far too small for single ones."""
+    values = np.atleast_1d(correlation)
+    one_sided = log_p_of_correlation(values, np.maximum(n * (n - 3) / 2 - 1, 1)) - np.log(2)
+    return np.where(values > 0, one_sided, np.log1p(-np.exp(one_sided))).reshape(correlation.shape)
+
+
 @dataclass(frozen=True, eq=False)
 class DistanceTests:
     """SNPs x measures. A pair with under four subjects, or a constant, has NaN."""
@@ -152,7 +181,7 @@ class DistanceNull:
         snps = np.column_stack([np.ones(_RATIOS.size), _RATIOS]) / np.hypot(1, _RATIOS)[:, None]
         grid = (np.arange(_ROOTS) * _ROOT_STEP) ** 2 - _SHIFT
         tables = spectral_log_p(np.tile(grid, (len(snps), len(spectra), 1)), snps, spectra)
-        tied = largest_tie(scores) > 0.1
+        tied = largest_tie(scores) > _TIED
         atoms = Atoms.of(leading[tied], ~np.isnan(scores.T[tied]))
         rows = np.where(tied, np.cumsum(tied) - 1, -1)
         return cls(SortedColumns.of(scores), tables.astype(np.float32), rows, atoms)
@@ -165,7 +194,7 @@ class DistanceNull:
         products = products_of_calls(calls, self.columns)
         usable = (products.xx > 0) & (products.yy > 0)
         correlation = np.where(usable, products.correlation(), np.nan)
-        counts = np.column_stack([(calls == level).sum(axis=0) for level in range(3)]).astype(float)
+        counts = _count_calls(calls)
         log_p = (scaled_statistic(correlation, products.n) + _SHIFT / 2) / inflation - _SHIFT / 2
         _look_up(log_p, _eigenvalue_ratios(counts), self.tables)
         snps, measures = np.nonzero((log_p < _CHECK_BELOW) & (self.tied >= 0))
@@ -176,6 +205,10 @@ class DistanceNull:
                 log_p[snps, measures], shared, n, self.atoms, self.tied[measures]
             )
         return DistanceTests(products.n.astype(int), correlation, log_p)
+
+
+def _count_calls(calls: Floats) -> Floats:
+    return np.column_stack([(calls == level).sum(axis=0) for level in range(3)]).astype(float)
 
 
 def _eigenvalue_ratios(counts: Floats) -> Floats:

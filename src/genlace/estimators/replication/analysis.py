@@ -146,12 +146,12 @@ def _links(
 
 
 def _weights(result: Findings, snps: pd.DataFrame, cohort: Cohort, seed: int) -> pd.DataFrame:
-    from genlace.estimators.cca.frozen import test_weights
+    from genlace.estimators.cca.frozen import replicate_weights
 
     members = result.tables["members"]
     renamed = members["member"].map(snps["tested_snp"]).astype("str").fillna("")
     members = members.assign(member=renamed.where(members["side"] == "genetic", members["member"]))
-    found = test_weights(result.tables["weights"], members, cohort, seed=seed)
+    found = replicate_weights(result.tables["weights"], members, cohort, seed=seed)
     first = result.tables["components"].set_index("component")[["correlation", "p_value"]]
     table = first.add_prefix("discovery_").join(found.set_index("component"))
     reason = np.where(table["p_value"].isna(), "it has no weights on what the cohort holds", "")

@@ -1,0 +1,184 @@
+"""Tune and fit in training subjects, measure in held-out ones, and test by permutation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from genlace.association.resampling import Exchange, combine_splits, permutation_p
+from genlace.estimators.cca.method import Method, Probe
+from genlace.estimators.cca.splits import EVERYONE, HELD_OUT, Blocks, Layout, without
+from genlace.numerics.canonical import Weights
+from genlace.numerics.types import Floats, Ints
+from genlace.parallel import map_blocks, spans
+
+_HELD_OUT_BATCH, _REFIT_BATCH = 1000, 20
+_MOST_SUBJECTS_FOR_TABLE = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """One method's results. The last axis of every array is the component."""
+
+    weights: Weights
+    """From all subjects, whether or not a component is significant."""
+    stability: Weights
+    training: Floats
+    held_out: Floats
+    """Splits x components."""
+    levels: list[float]
+    """What each split's tuning chose."""
+    observed: Floats
+    """The test statistic: splits x components, or one row after refitting."""
+    null: Floats
+    """Permutations x the shape of ``observed``."""
+
+    @property
+    def split_p_values(self) -> Floats:
+        """In the shape of ``observed``."""
+        return permutation_p(self.observed, self.null)
+
+    @property
+    def p_values(self) -> Floats:
+        """A component counts only if those before it do."""
+        combined = np.where(self.weights.x.any(axis=0), combine_splits(self.split_p_values), 1)
+        return np.maximum.accumulate(combined)
+
+
+def evaluate(
+    methods: Sequence[Method], layout: Layout, n_components: int, n_permutations: int, refit: bool
+) -> list[Evaluation]:
+    """Put each method through the same splits and permutations."""
+    results = [_cross_validate(method, layout, n_components) for method in methods]
+    if refit:
+        tests = [_refit_test(method, layout, n_components, n_permutations) for method in methods]
+    else:
+        by_split = [[p for _, probes in results for p in probes[s]] for s in range(len(HELD_OUT))]
+        tests = np.split(_held_out_test(by_split, layout, n_permutations), len(methods), axis=2)
+    pairs = zip(results, tests, strict=True)
+    return [replace(result, observed=test[0], null=test[1:]) for (result, _), test in pairs]
+
+
+def _cross_validate(
+    method: Method, layout: Layout, n_components: int
+) -> tuple[Evaluation, list[list[Probe]]]:
+    tuned = list(map_blocks(partial(_tuned_fit, method, n_components), HELD_OUT, label="Tuning"))
+    levels, fits = [level for level, _ in tuned], [weights for _, weights in tuned]
+    final = method.fit(method.sums(EVERYONE), EVERYONE, method.final_level(levels), n_components)
+    # The first feature is always loaded, so that a side is never empty.
+    x, y = (np.union1d(np.hstack(side).nonzero()[0], 0) for side in zip(final, *fits, strict=True))
+    selection = method.select(x, y)
+
+    def components(weights: Weights) -> list[Weights]:
+        return Weights(weights.x[x], weights.y[y]).pairs()
+
+    def probe(split: int) -> list[Probe]:
+        held, training = map(layout.subjects, (HELD_OUT[split], without(EVERYONE, HELD_OUT[split])))
+        nothing = np.zeros((held.size, 1), np.float32)
+        return [
+            Probe(selection.correlation(pair, held), *selection.terms(pair, held, training))
+            if pair.x.any()
+            else Probe(0.0, nothing, nothing)
+            for pair in components(fits[split])
+        ]
+
+    def training(pair: Weights) -> float:
+        return selection.correlation(pair, layout.subjects(EVERYONE)) if pair.x.any() else 0.0
+
+    probes = list(map_blocks(probe, range(len(HELD_OUT)), label="Holding out"))
+    held_out = np.array([[probe.correlation for probe in split] for split in probes])
+    trained = np.array(list(map_blocks(training, components(final))))
+    untested = np.empty(0)
+    result = Evaluation(
+        final, _stability(final, fits), trained, held_out, levels, untested, untested
+    )
+    return result, probes
+
+
+def _tuned_fit(method: Method, n_components: int, held_out: Blocks) -> tuple[float, Weights]:
+    """Choose a level by three-fold validation within the training blocks, and fit them all.
+
+    A more cautious level wins unless another beats it by more than a standard error.
+    """
+    training = without(EVERYONE, held_out)
+    sums, scores = method.sums(training), np.zeros((len(method.levels), 3))
+    for fold in range(3):
+        inner = without(training, training[fold::3])
+        seen = method.sums(inner)
+        unseen = sums - seen
+        for place, level in enumerate(method.levels):
+            scores[place, fold] = method.agreement(
+                unseen, method.fit(seen, inner, level, 1).pair(0)
+            )
+    gaps = scores[scores.mean(axis=1).argmax()] - scores
+    level = method.levels[np.argmax(gaps.mean(axis=1) <= gaps.std(axis=1, ddof=1) / np.sqrt(3))]
+    return level, method.fit(sums, training, level, n_components)
+
+
+def _stability(final: Weights, fits: Sequence[Weights]) -> Weights:
+    """How often each feature is selected, by the component of each split that is most alike."""
+    counts = Weights(np.zeros(final.x.shape), np.zeros(final.y.shape))
+    for fit in fits:
+        alike = (np.abs(final.x.T @ fit.x) + np.abs(final.y.T @ fit.y)).argmax(axis=1)
+        for count, side in zip(counts, fit, strict=True):
+            count += side[:, alike] != 0
+    return Weights(counts.x / len(fits), counts.y / len(fits))
+
+
+class _Batch(NamedTuple):
+    probes: list[Probe]
+    exchange: Exchange
+    key: tuple[int, int]
+    draws: slice
+
+
+def _held_out_test(probes: list[list[Probe]], layout: Layout, n_permutations: int) -> Floats:
+    """(1 + permutations) x splits x probes, the observed statistic first."""
+    batches = [
+        _Batch(probes[split], exchange, (layout.seed, split), draws)
+        for split, exchange in enumerate(map(layout.exchange, HELD_OUT))
+        for draws in spans(1 + n_permutations, _HELD_OUT_BATCH)
+    ]
+    values = list(map_blocks(_permute_held_out, batches, label="Permuting", portable=True))
+    return np.vstack(values).reshape(len(HELD_OUT), 1 + n_permutations, -1).swapaxes(0, 1)
+
+
+def _permute_held_out(batch: _Batch) -> Floats:
+    orders = _orders(batch.exchange, batch.key, batch.draws)
+    values, subjects = np.empty((len(orders), len(batch.probes))), np.arange(orders.shape[1])
+    for place, (_, left, right) in enumerate(batch.probes):
+        if subjects.size <= _MOST_SUBJECTS_FOR_TABLE:
+            table = (left @ right.T).ravel()
+            values[:, place] = table.take(orders + subjects * subjects.size).sum(
+                axis=1, dtype=float
+            )
+        else:
+            values[:, place] = [np.vdot(left, right.take(order, 0)) for order in orders]
+    return values
+
+
+def _refit_test(method: Method, layout: Layout, n_components: int, n_permutations: int) -> Floats:
+    """Every component is held against the strongest one that a permutation gives."""
+    refit, exchange = method.refitter(), layout.exchange(EVERYONE)
+    permute = partial(_permute_and_refit, refit, exchange, (layout.seed, len(HELD_OUT)))
+    batches = spans(1 + n_permutations, _REFIT_BATCH)
+    first = np.concatenate(list(map_blocks(permute, batches, label="Refitting", portable=True)))
+    values = np.tile(first[:, None, None], n_components)
+    values[0] = refit(np.arange(layout.order.size), n_components)
+    return values
+
+
+def _permute_and_refit(
+    refit: Callable[[Ints, int], Floats], exchange: Exchange, key: tuple[int, int], draws: slice
+) -> Floats:
+    return np.array([refit(order, 1)[0] for order in _orders(exchange, key, draws)])
+
+
+def _orders(exchange: Exchange, key: tuple[int, int], draws: slice) -> Ints:
+    """Draw 0 is the subjects as they are."""
+    orders = exchange.draw(draws.stop - draws.start, np.random.default_rng([*key, draws.start]))
+    if draws.start == 0:
+        orders[0] = np.arange(exchange.size)
+    return orders

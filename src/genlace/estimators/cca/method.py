@@ -1,0 +1,71 @@
+"""What the splits and tests need from a kind of CCA."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from genlace.data.limits import Limit
+from genlace.estimators.cca.splits import Blocks
+from genlace.numerics.canonical import Weights
+from genlace.numerics.types import Floats, Ints
+
+SPARSITIES = (0.025, 0.3, 0.9)
+"""False discovery rates to choose from. Features are only ever claimed at the first."""
+FEATURE_PAIRS = Limit(
+    20_000_000,
+    "pairs of a genetic and a brain feature",
+    "Group SNPs with --genes or a larger --window, or group voxels into regions.",
+)
+
+
+class Probe(NamedTuple):
+    """One pair of weights, met with subjects that it never saw."""
+
+    correlation: float
+    left: Floats
+    right: Floats
+    """Held-out subjects x terms. The test statistic is the sum of ``left * right``."""
+
+
+class Selection(Protocol):
+    """The features that any fit selected, loaded."""
+
+    def correlation(self, weights: Weights, subjects: Ints) -> float:
+        """The correlation of the two weighted sums among these subjects."""
+        ...
+
+    def terms(self, weights: Weights, held_out: Ints, training: Ints) -> tuple[Floats, Floats]:
+        """`Probe.left` and `Probe.right`."""
+        ...
+
+
+class Method(Protocol):
+    """Distance or linear CCA on a cohort in blocks."""
+
+    @property
+    def levels(self) -> Sequence[float]:
+        """Values of the tuning parameter, the most cautious first."""
+        ...
+
+    def sums(self, blocks: Blocks) -> Floats:
+        """Features x features: these blocks' share of the correlations over everyone."""
+        ...
+
+    def fit(self, sums: Floats, blocks: Blocks, level: float, n_components: int) -> Weights:
+        """Features x components, from ``sums(blocks)``."""
+        ...
+
+    def agreement(self, sums: Floats, weights: Weights) -> float:
+        """The share of the weighted sums' correlation that ``sums`` holds."""
+        ...
+
+    def final_level(self, chosen: Sequence[float]) -> float:
+        """The level for the fit to everyone, given those that the splits chose."""
+        ...
+
+    def select(self, x: Ints, y: Ints) -> Selection:
+        """Load these features. The answer takes weight vectors over them alone."""
+        ...
+
+    def refitter(self) -> Callable[[Ints, int], Floats]:
+        """A picklable function from an order of the brain's rows to the training correlations."""
+        ...

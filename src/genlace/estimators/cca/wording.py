@@ -1,0 +1,70 @@
+"""The finding of a canonical analysis, and what the run decided, in plain words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from genlace.association.resampling import combine_splits
+from genlace.estimators.cca.evaluation import Evaluation
+from genlace.estimators.cca.splits import HELD_OUT, Layout
+
+
+def summarise(headline: Mapping[str, Any]) -> str:
+    """What was found, or why nothing is claimed."""
+    genetic, brain, p = headline["genetic_unit"], headline["brain_unit"], headline["p_value"]
+    subjects = f"{headline['n_subjects']:,} subjects"
+    if headline["preset"]:
+        return (
+            f"The published method gives a squared distance correlation of "
+            f"{headline['training_correlation']:.3f} in the {subjects} that chose its weights, with "
+            f"p = {p:.2g} by its t-test. Both look strong under independence too, so they are not "
+            "evidence of a link."
+        )
+    measured = f"held-out correlation {headline['correlation']:.3f}, p = {p:.2g}"
+    if not headline["n_significant"]:
+        return (
+            f"No dependence was found between {_count(headline['n_genetic_features'], genetic)} and "
+            f"{_count(headline['n_brain_features'], brain)} in {subjects} ({measured}), so no "
+            "features are claimed. A weak dependence would need more subjects to show."
+        )
+    summary = (
+        f"{_count(headline['n_genetic_selected'], genetic)} and "
+        f"{_count(headline['n_brain_selected'], brain)} depend on each other in {subjects}"
+    )
+    if headline["n_significant"] > 1:
+        summary += f", in {headline['n_significant']} components. The first has {measured}."
+    else:
+        summary += f" ({measured})."
+    if (linear := headline["linear_p_value"]) is not None:
+        verdict = "also finds a dependence" if linear <= headline["alpha"] else "finds none"
+        summary += f" Linear CCA {verdict} (p = {linear:.2g})."
+    return summary
+
+
+def describe_test(result: Evaluation, layout: Layout, alpha: float, strictest: float) -> list[str]:
+    """What limits the test, or the list of features."""
+    notes, (permutations, splits, _) = [], result.null.shape
+    floor = float(combine_splits(np.full(splits, 1 / (1 + permutations))))
+    if floor > alpha:
+        notes.append(
+            f"With {permutations} permutations no p-value can be below {floor:.2g}, so nothing can "
+            f"be significant at {alpha:g}. Use more."
+        )
+    movable = sum(layout.exchange(blocks).movable for blocks in HELD_OUT[:3])
+    if 2 * movable < layout.order.size:
+        notes.append(
+            f"Only {movable} subjects have a held-out partner of the same site, ancestry and family "
+            "size to be permuted with, so the test has little power."
+        )
+    lenient = sum(level > strictest for level in result.levels)
+    if result.p_values[0] <= alpha and 2 * lenient > len(result.levels):
+        notes.append(
+            "Most splits did better with more features than stand out from the noise one by one, "
+            "so the dependence probably reaches beyond those listed."
+        )
+    return notes
+
+
+def _count(number: int, unit: str) -> str:
+    return f"{number:,} {unit}{'' if number == 1 else 's'}"

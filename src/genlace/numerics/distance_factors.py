@@ -1,0 +1,111 @@
+"""Low-rank factors of distance matrices, which make distance products linear in the subjects.
+
+A centred distance matrix is -2 F'F for some F with few rows that matter. Landmark scaling finds
+them from each subject's distances to a few others.
+"""
+
+import numpy as np
+
+from genlace.numerics.distance import u_centre
+from genlace.numerics.distance_features import Centred, Features, block_pairs
+from genlace.numerics.types import Floats, Ints
+from genlace.parallel import map_blocks, run_blocks, spans
+
+_KEPT_SQUARES = 0.995
+_MOST_RANK = 64
+_SUBJECTS_FOR_ROTATION = 1024
+_SUBJECTS_FOR_ERROR, _FEATURES_FOR_ERROR = 192, 32
+_ROWS_AT_ONCE = 256
+
+
+def factorise(features: Features, sample: Ints) -> Features:
+    """Each feature's factor, scaled so that F'F has a unit sum of squares off its diagonal.
+
+    ``sample`` is the subjects in a random order. Landmarks come from its start.
+    """
+
+    def factors(some: slice) -> list[Floats]:
+        parts = (features.span(slice(f, f + 1)) for f in range(some.start, some.stop))
+        return [_factor(part.values, part.present[0], sample) for part in parts]
+
+    rows = [f for part in map_blocks(factors, spans(features.shape[0], 16)) for f in part]
+    return Features(np.vstack(rows), np.cumsum([0, *map(len, rows)]), features.present)
+
+
+def typical_error(features: Features, factors: Features, sample: Ints) -> float:
+    """The mean share of a feature's squared centred distances that its factor misses.
+
+    It is measured on evenly spaced features, and on the end of ``sample``, away from the landmarks.
+    """
+    subjects, errors = sample[-_SUBJECTS_FOR_ERROR:], []
+    everyone = slice(0, subjects.size)
+    for f in range(0, features.shape[0], -(-features.shape[0] // _FEATURES_FOR_ERROR)):
+        one = slice(f, f + 1)
+        exact = Centred.of(features.span(one).of_subjects(subjects)).tile(everyone, everyone)[0]
+        factor = factors.span(one).values[:, subjects]
+        kernel = factor.T @ factor
+        np.fill_diagonal(kernel, 0)
+        squares = np.vdot(exact, exact) * np.vdot(u_centre(kernel), kernel)
+        errors.append(1 - np.vdot(exact, kernel) ** 2 / squares if squares > 0 else 0)
+    return max(float(np.mean(errors)), 0)
+
+
+def factor_sums(x: Features, y: Features, blocks: list[slice], out: Floats) -> None:
+    """As `exact_sums`, from factors."""
+    y_diagonal = np.add.reduceat(y.values**2, y.starts[:-1])
+
+    def fill(some: slice) -> None:
+        part = x.span(some)
+        diagonal = np.add.reduceat(part.values**2, part.starts[:-1])
+        products = [part.values[:, block] @ y.values[:, block].T for block in blocks]
+        membership = np.repeat(np.eye(len(diagonal), dtype=np.float32), np.diff(part.starts), 1)
+        for place, (a, b) in enumerate(block_pairs(len(blocks))):
+            sums = np.add.reduceat(membership @ (products[a] * products[b]), y.starts[:-1], axis=1)
+            own = diagonal[:, blocks[a]] @ y_diagonal[:, blocks[a]].T if a == b else -sums
+            out[place, some] = sums - own
+
+    step = min(32, max(1, _ROWS_AT_ONCE * x.shape[0] // len(x.values)))
+    run_blocks(fill, spans(x.shape[0], step))
+
+
+def weighted_factor(factors: Features, weights: Floats) -> Floats:
+    """The factor of a sum of distances with non-negative weights."""
+    roots = np.repeat(np.sqrt(weights), np.diff(factors.starts)).astype(np.float32)
+    return factors.values * roots[:, None]
+
+
+def _factor(values: Floats, present: Floats, sample: Ints) -> Floats:
+    points = values.T
+    sample = sample[present[sample] > 0][:_SUBJECTS_FOR_ROTATION]
+    if len(values) == 1:
+        levels = np.unique(points[present > 0])
+        landmarks = levels[np.unique(np.linspace(0, levels.size - 1, 24).astype(int)), None]
+    else:
+        landmarks = points[sample[: np.clip(4 * len(values), 64, 256)]]
+    among = _between(landmarks.astype(float), landmarks.astype(float))
+    among -= among.mean(axis=0)
+    sizes, axes = np.linalg.eigh(among.mean(axis=1, keepdims=True) - among)
+    clear = sizes > max(1e-4 * sizes[-1], 1e-9)
+    if not clear.any():
+        return np.zeros((1, len(points)), np.float32)
+    projection = (axes[:, clear] / np.sqrt(sizes[clear])).astype(np.float32)
+    distances = _between(points, landmarks)
+    distances -= present @ distances / present.sum()
+    some = distances[sample] @ projection
+    sizes, axes = np.linalg.eigh(some.T @ some)
+    kept = np.cumsum(sizes[::-1].astype(float) ** 2)
+    rank = min(int(np.searchsorted(kept, _KEPT_SQUARES * kept[-1])) + 1, _MOST_RANK)
+    rank = max(rank, min(2, sizes.size))  # Both of a SNP's, however rare its homozygotes.
+    factor = (projection @ axes[:, -rank:]).T @ distances.T * present
+    squares = np.square(factor @ factor.T, dtype=float).sum()
+    off_diagonal = squares - np.square(np.vecdot(factor.T, factor.T), dtype=float).sum()
+    return factor * np.float32(off_diagonal**-0.25 if off_diagonal > 1e-4 * squares else 0)
+
+
+def _between(points: Floats, landmarks: Floats) -> Floats:
+    if points.shape[1] == 1:
+        return np.abs(points - landmarks.T)
+    squares = points @ (-2 * landmarks.T)
+    squares += np.einsum("ij,ij->i", points, points)[:, None]
+    squares += np.vecdot(landmarks, landmarks)
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
