@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         nearest_correlation,
         precision_path,
     )
+    from genlace.estimators.replication.analysis import replicate
     from genlace.estimators.scan.analysis import scan
     from genlace.io.genes import read_gene_sets, read_genes
     from genlace.io.genotypes import read_genotypes
@@ -64,6 +65,7 @@ __all__ = [
     "read_table",
     "read_timeseries",
     "read_weights",
+    "replicate",
     "run",
     "save_result",
     "scan",
@@ -103,6 +105,7 @@ _HOMES = {
     "read_table": "io.tables",
     "read_timeseries": "io.timeseries",
     "read_weights": "io.weights",
+    "replicate": "estimators.replication.analysis",
     "run": "workflows",
     "save_result": "workflows.interpretation",
     "scan": "estimators.scan.analysis",
