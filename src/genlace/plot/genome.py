@@ -93,7 +93,8 @@ def _strongest_tests(findings: Findings) -> tuple[pd.DataFrame, float]:
         neg_log10_p=-np.log10(best["marginal_p_value"].clip(lower=np.finfo(float).tiny)),
         hit=best["marginal_q_value"] <= (findings.headline.get("fdr") or 0),
     )
-    return points, -np.log10(0.05 / max(len(tested), 1))
+    count = findings.headline["n_snps_scanned"] * findings.headline["n_measures"]
+    return points, -np.log10(0.05 / max(count, 1))
 
 
 def _along_genome(points: pd.DataFrame) -> pd.DataFrame:

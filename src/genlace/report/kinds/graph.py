@@ -39,8 +39,10 @@ def account(result: Result) -> Account:
     return Account(
         "Direct links between SNPs and the brain",
         facts=[
-            fact(len(edges) - conditional.sum(), "direct link", after=level),
-            Fact(f"{conditional.sum():,}", "more, conditional only") if conditional.any() else None,
+            fact(len(edges), "direct link", after=level),
+            Fact(f"{conditional.sum():,}", "of them conditional only")
+            if conditional.any()
+            else None,
             subjects,
             snps,
             fact(headline["n_measures"], "brain measure"),
@@ -185,7 +187,7 @@ def _groups(result: Result) -> list[Block | None]:
     edges = result.edges.dropna(subset="group_p_value").sort_values("group_p_value")
     slopes = result.groups.pivot_table("slope", ["source", "target"], "group", sort=False)
     slopes = slopes.add_prefix("slope in ")
-    differing = (edges["group_q_value"] <= result.headline["fdr"]).sum()
+    differing = int((edges["group_q_value"] <= result.headline["fdr"]).sum())
     drawn = min(edges["kind"].eq("snp-brain").sum(), MOST_COMPARED)
     picture = Picture(
         "group_effects",

@@ -112,7 +112,13 @@ def diagnostics(result: Result) -> Section:
         blocks.append(Text(power))
     if len(result.tables.get("qq", ())):
         panels = [partial(qq, result, series=name) for name in result.qq["series"].unique()]
-        blocks.append(Picture("qq", "P-values against chance", QQ_READING, grid(panels, 2), 2.6))
+        reading = QQ_READING
+        if headline["n_snps_scanned"] > headline["n_snps"]:
+            reading = (
+                "These SNPs were chosen for their small p-values, so they lie above the diagonal "
+                "even by chance. Run genlace scan to judge confounding."
+            )
+        blocks.append(Picture("qq", "P-values against chance", reading, grid(panels, 2), 2.6))
     if not headline["controls_fdr"] and len(result.tables["path"]) > 1:
         reading = (
             "A smaller penalty gives more links. The criterion weighs fit against their number, "

@@ -54,7 +54,13 @@ def account(result: Result) -> Account:
                         [
                             *("component", "snp", "measure", "counted_allele", "alleles"),
                             *("discovery_correlation", "n", "correlation", "ci_low", "ci_high"),
-                            *("p_value", "q_value", "replicated"),
+                            *(
+                                "p_value",
+                                "q_value",
+                                "replicated",
+                                "genetic_coverage",
+                                "brain_coverage",
+                            ),
                         ],
                         file="replication.tsv",
                         titles={"correlation": "Second r"},
