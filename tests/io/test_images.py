@@ -50,9 +50,11 @@ def labels():
     return image_of(values)
 
 
-@pytest.mark.parametrize("smooth", [0, 6])
-def test_spheres_equal_nilearn(tmp_path, smooth):
-    path = save(noise(), tmp_path / "S1.nii.gz")
+@pytest.mark.parametrize(("smooth", "sparse"), [(0, True), (6, True), (6, False)])
+def test_spheres_equal_nilearn(tmp_path, monkeypatch, smooth, sparse):
+    if not sparse:
+        monkeypatch.setattr("genlace.io.images.smoothing._MOST_ENTRIES", 0)
+    path = save(noise(), tmp_path / "S1.nii.gz", AFFINE @ np.diag([1, 1.1, 1, 1]))
     expected = sphere_masker(smoothing_fwhm=smooth or None).fit_transform(path)
     assert_allclose(read_images(path, SPHERES, smooth=smooth).loc["S1"], expected, atol=1e-9)
 
@@ -163,7 +165,7 @@ def test_runs_are_averaged_but_tasks_are_not(tmp_path):
     for name, value in {"task-a_run-1": 1.0, "task-a_run-2": 3.0, "task-b": 9.0}.items():
         save(np.full(SHAPE, value), tmp_path / f"sub-01/sub-01_{name}_statmap.nii")
     assert read_images(tmp_path, SPHERES, select="task-a").loc["sub-01", "a"] == pytest.approx(2)
-    with pytest.raises(InputError, match="differ in task-.*--select"):
+    with pytest.raises(InputError, match=r"differ in task-.*--select"):
         read_images(tmp_path, SPHERES)
 
 
@@ -289,7 +291,7 @@ def test_runs_without_fitting_confounds_are_refused(tmp_path):
     with pytest.raises(InputError, match="31 rows, but its run has 30"):
         read_images(tmp_path, SPHERES)
     save(noise(30), tmp_path / f"sub-02/func/sub-02_task-x_{BOLD}.nii")
-    with pytest.raises(InputError, match="sub-02.*no confounds file"):
+    with pytest.raises(InputError, match=r"sub-02.*no confounds file"):
         read_images(tmp_path, SPHERES)
 
 
@@ -334,7 +336,7 @@ def test_the_contrast_equals_a_regression_on_nilearns_design(task, contrast, wei
 
 def test_faulty_events_are_refused(task, tmp_path):
     root, _, events = task
-    with pytest.raises(InputError, match="no condition 'tones'.*left-hand, tone"):
+    with pytest.raises(InputError, match=r"no condition 'tones'.*left-hand, tone"):
         read_images(root, SPHERES, contrast="tones")
     events.assign(onset=events["onset"] * 1000).to_csv(tmp_path / "ms.csv", index=False)
     with pytest.raises(InputError, match="onsets in seconds"):

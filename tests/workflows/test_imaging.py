@@ -86,6 +86,11 @@ def test_a_failure_midway_leaves_no_folder(study, tmp_path, cli):
     assert not list(tmp_path.glob("x*"))
 
 
+def test_overwrite_never_removes_the_images(study):
+    with pytest.raises(genlace.InputError, match="would remove it"):
+        genlace.run("extract", images=study / "fmriprep", out=study, overwrite=True)
+
+
 def test_the_command_equals_the_function(tmp_path, cli):
     genlace.run("simulate", design="timeseries", subjects=12, out=tmp_path / "in")
     files, labels = tmp_path / "in/timeseries/*.tsv", tmp_path / "in/labels.tsv"

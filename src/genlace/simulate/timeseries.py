@@ -61,7 +61,7 @@ def network_timeseries(
     ages = rng.uniform(_YOUNGEST, _OLDEST - 0.1, n_subjects).round(1)
     timeseries = {}
     for subject, age in zip(subjects, ages, strict=True):
-        shape = rng.integers(*lengths, endpoint=True), len(NETWORKS) + len(regions)
+        shape = int(rng.integers(*lengths, endpoint=True)), len(NETWORKS) + len(regions)
         noise = autoregressive(shape, rng.uniform(*autocorrelation), rng)
         sm, vis, ccn, aud, dmn = noise[:, : len(NETWORKS)].T
         maturity = (age - _YOUNGEST) / (_OLDEST - _YOUNGEST)

@@ -5,6 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from genlace.io.images.extraction import Extraction
+from genlace.io.images.plan import survey_images
 from genlace.io.images.recipe import Recipe
 from genlace.io.timeseries import FOLDER, run_paths
 from genlace.io.tsv import write_rows, write_tsv
@@ -18,8 +19,9 @@ from genlace.workflows.settings.extract import ExtractSettings
 def run(settings: ExtractSettings) -> str:
     """Write the tables, and say how to use them."""
     recipe = Recipe(**{item.name: getattr(settings, item.name) for item in fields(Recipe)})
-    with open_result(settings) as folder:
-        extraction = Extraction(settings.images, recipe)
+    survey = survey_images(settings.images, recipe)
+    with open_result(settings, subject_files=survey.files) as folder:
+        extraction = Extraction(survey, recipe)
         _write_measures(extraction, folder)
         subjects, atlas, plan = extraction.subjects(), extraction.atlas(), extraction.plan
         write_tsv(subjects, folder / "subjects.tsv")
@@ -36,7 +38,7 @@ def run(settings: ExtractSettings) -> str:
         record_run(
             settings,
             folder,
-            subject_files=extraction.files,
+            subject_files=survey.files,
             headline=headline,
             notes=extraction.notes,
         )

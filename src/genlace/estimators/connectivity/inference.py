@@ -49,9 +49,9 @@ def estimate_contrast(values: Floats, design: Floats, contrast: Floats, families
     clustered = (by_family(residuals * inflated) ** 2).sum(axis=-1)
     modelled = np.vecdot(residuals, residuals) * (weights @ weights) / np.subtract(*design.shape)
     squares, fitted = by_family(inflated**2), by_family(basis.T * inflated)
-    lengths = np.vecdot(fitted, fitted, axis=0)
+    lengths = (fitted**2).sum(axis=0)
     spread = squares @ (squares - 2 * lengths) + np.sum((fitted @ fitted.T) ** 2)
-    freedom = (squares - lengths).sum() ** 2 / spread
+    freedom = float((squares - lengths).sum() ** 2 / spread)
     return Estimate(values @ weights, np.sqrt(np.maximum(clustered, modelled)), freedom)
 
 

@@ -20,6 +20,7 @@ from genlace.prepare.alignment import match_subjects
 from genlace.prepare.arguments import source_of
 
 NETWORKS = Limit(150, "networks", "Group the regions into fewer networks.")
+MOMENTS = Limit(10**9, "subjects x regions x regions", "Use a coarser atlas, or fewer networks.")
 FEWEST_SUBJECTS = 6
 
 _MOST_MISSING = 0.2
@@ -76,6 +77,7 @@ def select(recordings: Recordings, covariates: pd.DataFrame | None) -> Selection
     kept = reasons == ""
     features["n"] = has[kept].sum(axis=0)
     columns = np.argsort(codes, kind="stable")[(codes < 0).sum() :]
+    MOMENTS.check(int(kept.sum()) * columns.size**2, "The cohort")
     edges = np.searchsorted(codes[columns], np.arange(len(names) + 1))
     subjects = _everyone(match.table, match.subjects, reasons, points)
     return Selection(

@@ -39,7 +39,7 @@ def attach(scans: Sequence[Scan], role: str, given: Paths) -> bool:
         candidates += _named(path, role, "**/") if path.is_dir() else [path]
     if not patterns:
         candidates = _nearby(scans, role)
-    _match(scans, role, candidates)
+    _match([scan for scan in scans if patterns or not getattr(scan, role)], role, candidates)
     lacking = [scan for scan in scans if not getattr(scan, role)]
     if lacking and (patterns or len(lacking) < len(scans)):
         raise InputError(
@@ -48,9 +48,11 @@ def attach(scans: Sequence[Scan], role: str, given: Paths) -> bool:
             f"of images, or give --{role} none."
         )
     if role == "confounds" and not lacking:
-        path, count = Counter(scan.confounds for scan in scans).most_common(1)[0]
+        busiest, count = Counter(scan.confounds for scan in scans).most_common(1)[0]
         if count > 1:
-            raise InputError(f"{path}: it would serve {count} runs. Give each its own confounds.")
+            raise InputError(
+                f"{busiest}: it would serve {count} runs. Give each its own confounds."
+            )
     return not lacking
 
 
@@ -63,6 +65,8 @@ def _nearby(scans: Sequence[Scan], role: str) -> list[Path]:
     """Files beside the runs. fMRIPrep leaves events behind, in the raw dataset."""
     folders = set()
     for path in (scan.path for scan in scans if scan.path):
+        if role == "events" and "task-rest" in path.name:
+            continue
         folders.add(path.parent)
         if role == "events" and (root := _dataset_root(path)):
             inside = path.absolute().parent.relative_to(root)
@@ -100,7 +104,9 @@ def _match(scans: Sequence[Scan], role: str, candidates: list[Path]) -> None:
             for path, parts in own or shared
             if parts <= scan.entities.items() or not scan.entities
         ]
-        best, *others = sorted(fitting, reverse=True) or [((), None)]
+        if not fitting:
+            continue
+        best, *others = sorted(fitting, reverse=True)
         if others and others[0][0] == best[0]:
             raise InputError(
                 f"{scan}: both {best[1]} and {others[0][1]} could be its {role}. Narrow --{role}, "

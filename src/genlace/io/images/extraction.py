@@ -4,7 +4,6 @@ import logging
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 
 from genlace.errors import InputError
 from genlace.io.images import space
-from genlace.io.images.plan import Plan, make_plan
+from genlace.io.images.plan import Survey, make_plan
 from genlace.io.images.recipe import Recipe
 from genlace.io.images.sampling import Parts, Sampler
 from genlace.io.images.sources import Scan
@@ -53,9 +52,9 @@ class _Run:
 class Extraction:
     """Iterate for each kept subject's `Measured`. The tables are ready after that."""
 
-    def __init__(self, images: Any, recipe: Recipe) -> None:
+    def __init__(self, survey: Survey, recipe: Recipe) -> None:
         self.recipe = recipe
-        self.plan: Plan = make_plan(images, recipe)
+        self.plan = make_plan(survey, recipe)
         self.notes = list(self.plan.notes)
         self._readers: dict[Any, tuple[Parts, Sampler]] = {}
         for scan in self.plan.scans:
@@ -65,12 +64,6 @@ class Extraction:
                 self._readers[scan.grid] = parts, sampler
         self._rows: list[dict[str, Any]] = []
         self._coverage, self._covered = np.zeros((2, len(self.plan.atlas)))
-
-    @property
-    def files(self) -> list[Path]:
-        """The images, confounds and events that are read."""
-        paths = (path for s in self.plan.scans for path in (s.path, s.confounds, s.events))
-        return list(dict.fromkeys(filter(None, paths)))
 
     def __iter__(self) -> Iterator[Measured]:
         heads, units = space.Heads(), {}
@@ -120,7 +113,7 @@ class Extraction:
         else:
             values = sample.weighted(timeline.contrast()) if scan.events else sample.volumes().T
             run.percent = bool(scan.events) and sample.is_raw()
-            run.regions = _in_units(averager @ values, run.percent)
+            run.regions = _in_units(averager(values), run.percent)
             if self.plan.output == "voxels":
                 run.voxels = np.where(present, _in_units(values, run.percent), np.nan)
         run.regions[..., ~self._is_covered(run.coverage)] = np.nan
@@ -133,7 +126,7 @@ class Extraction:
         weights = np.array([run.kept for run in runs], dtype=float)
         coverage = _mean([run.coverage for run in runs], weights)
         self._coverage += coverage
-        self._covered += self._is_covered(np.max([run.coverage for run in runs], axis=0))
+        self._covered += np.any([self._is_covered(run.coverage) for run in runs], axis=0)
         if self.plan.output == "timeseries":
             nothing = np.empty(0)
             return Measured(

@@ -13,7 +13,7 @@ from scipy.linalg import eigh
 from genlace.errors import InputError
 from genlace.io.images.companions import brain_mask
 from genlace.io.images.recipe import Recipe
-from genlace.io.images.regions import Regions
+from genlace.io.images.regions import Averager, Regions
 from genlace.io.images.sampling import Sampler
 from genlace.io.images.sources import Scan
 from genlace.io.images.temporal import Timeline
@@ -40,10 +40,11 @@ class Components:
     def coverage(self, present: Mask) -> Floats:
         return (self.maps[present] ** 2).sum(axis=0) / len(self.maps)
 
-    def averager(self, present: Mask) -> Floats:
-        """Components x voxels: the regression of a volume on the maps and a constant."""
+    def averager(self, present: Mask) -> Averager:
+        """The regression of a volume on the maps and a constant."""
         design = np.column_stack([self.maps, np.ones(len(self.maps))]) * present[:, None]
-        return np.linalg.pinv(design.T @ design, hermitian=True)[:-1] @ design.T
+        weights = np.linalg.pinv(design.T @ design, hermitian=True)[:-1] @ design.T
+        return lambda values: weights @ values
 
     def to_image(self) -> Any:
         flat = np.zeros((np.prod(self.grid.shape), self.maps.shape[1]), np.float32)
@@ -55,11 +56,11 @@ class Components:
         places = np.searchsorted(self.voxels, regions.voxels).clip(max=len(self.voxels) - 1)
         inside = self.voxels[places] == regions.voxels
         seen = regions.counts(inside) > 0
-        profiles = (regions.averager(inside) @ self.maps[places])[seen]
+        profiles = regions.averager(inside)(self.maps[places] * inside[:, None])[seen]
         members = pd.get_dummies(atlas["network"][seen]).drop(columns="", errors="ignore")
         members[""] = False
         matches = (
-            standardise(profiles).T @ standardise(members.to_numpy(float)) / max(seen.sum(), 1)
+            standardise(profiles).T @ standardise(members.to_numpy(float)) / (len(profiles) or 1)
         )
         best = matches.max(axis=1)
         numbers = np.arange(1, len(best) + 1)
@@ -90,7 +91,7 @@ def fit_components(scans: Sequence[Scan], recipe: Recipe, landmarks: Floats) -> 
         cleaned -= cleaned.mean(axis=1, keepdims=True)
         return _leading(cleaned, 2 * count).astype(float) / np.sqrt(len(cleaned))
 
-    group = np.empty((0, voxels.size))
+    group: Floats = np.empty((0, voxels.size))
     for reduced in map_blocks(reduce, scans, label="Finding components"):
         group = np.concatenate([group, reduced])
         group = _leading(group, 4 * count) if len(group) > 8 * count else group
@@ -139,7 +140,7 @@ def _unmix(whitened: Floats, seed: int) -> Floats:
     from sklearn.exceptions import ConvergenceWarning
 
     size = whitened.shape[1]
-    starts = np.random.default_rng(seed).normal(size=(_STARTS, size, size))
+    starts = list(np.random.default_rng(seed).normal(size=(_STARTS, size, size)))
     with warnings.catch_warnings():
         # Components beyond those that the data hold are Gaussian, and never settle.
         warnings.simplefilter("ignore", ConvergenceWarning)

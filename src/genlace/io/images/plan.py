@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -27,21 +28,39 @@ _FOR_RUNS = ("tr", "confounds", "regress", "censor", "high_pass", "low_pass", "e
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Survey:
+    """What the files' names and headers show."""
+
     scans: list[Scan]
     output: str
+    notes: list[str]
+
+    @property
+    def files(self) -> list[Path]:
+        """The images, confounds and events that are read."""
+        paths = (path for scan in self.scans for path in (scan.path, scan.confounds, scan.events))
+        return list(dict.fromkeys(filter(None, paths)))
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(Survey):
+    """The regions, placed on each of the images' grids."""
+
     atlas: pd.DataFrame
     parts: dict[Grid, Parts]
     voxel_names: list[str]
     components: Components | None
     landmarks: Floats
-    notes: list[str]
 
 
-def make_plan(images: Any, recipe: Recipe) -> Plan:
-    atlas, label_image = _load_atlas(recipe)
+def survey_images(images: Any, recipe: Recipe) -> Survey:
     scans, notes = find_scans(images, recipe.select)
-    output = _choose_output(scans, recipe)
+    return Survey(scans, _choose_output(scans, recipe), notes)
+
+
+def make_plan(survey: Survey, recipe: Recipe) -> Plan:
+    scans, output = survey.scans, survey.output
+    atlas, label_image = _load_atlas(recipe)
     if not recipe.trust_space:
         space.check_grids(scans, label_image and Grid.of(label_image))
     first, grids = scans[0], {scan.grid for scan in scans}
@@ -51,7 +70,7 @@ def make_plan(images: Any, recipe: Recipe) -> Plan:
             f"{odd} and {first} are on different grids, so their voxels do not correspond. "
             "Resample the images to one grid, or extract region means."
         )
-    notes += _describe_steps(scans, recipe)
+    notes = survey.notes + _describe_steps(scans, recipe)
     for note in notes:
         logger.info(note)
 
@@ -62,7 +81,7 @@ def make_plan(images: Any, recipe: Recipe) -> Plan:
     if recipe.ica:
         parts[first.grid] = components = fit_components(scans, recipe, landmarks)
         atlas = components.describe(atlas, regions[first.grid])
-    return Plan(scans, output, atlas, parts, names, components, landmarks, notes)
+    return Plan(scans, output, notes, atlas, parts, names, components, landmarks)
 
 
 def _load_atlas(recipe: Recipe) -> tuple[pd.DataFrame, Any]:

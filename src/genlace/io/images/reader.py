@@ -10,6 +10,7 @@ import pandas as pd
 from genlace.errors import InputError
 from genlace.estimators.connectivity.series import join_runs
 from genlace.io.images.extraction import Extraction
+from genlace.io.images.plan import survey_images
 from genlace.io.images.recipe import Recipe
 from genlace.parallel import serial_blas
 
@@ -49,7 +50,8 @@ def read_images(
     for name in sorted(options.keys() - known):
         raise InputError(f"There is no option {name!r}. The options are {', '.join(known)}.")
     coverage = options.get("output") == "coverage" and options.pop("output")
-    extraction = Extraction(images, Recipe(atlas=atlas, **options))
+    recipe = Recipe(atlas=atlas, **options)
+    extraction = Extraction(survey_images(images, recipe), recipe)
     output, regions = coverage or extraction.plan.output, list(extraction.plan.atlas["region"])
     if output == "timeseries":
         return {

@@ -1,6 +1,8 @@
 """Which voxels of a grid make up each region, as operators built once for all its images."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +11,8 @@ from scipy.sparse import csr_array
 from genlace.io.images.volumes import Grid, read_on_grid
 from genlace.numerics.types import Floats, Ints, Mask
 
-_FWHM_IN_SIGMAS = np.sqrt(8 * np.log(2))
-_KERNEL_SIGMAS = 4
+type Averager = Callable[[Floats], Floats]
+"""From voxels x volumes to regions x volumes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class Regions:
     """Sorted by region."""
     owner: Ints
     """The region of each voxel."""
-    sizes: Floats
+    sizes: Floats | Ints
     """How many voxels each region would have, were the grid to reach all of it."""
 
     @classmethod
@@ -32,7 +34,7 @@ class Regions:
         """
         steps = np.linalg.norm(np.linalg.inv(grid.affine[:3, :3]), axis=1)
         reach = np.ceil(radius * steps + 0.5).astype(np.intp)
-        offsets = np.indices(2 * reach + 1).reshape(3, -1).T - reach
+        offsets = np.indices(list(2 * reach + 1)).reshape(3, -1).T - reach
         indices = grid.nearest(centres)[:, None] + offsets
         distances = np.linalg.norm(grid.millimetres(indices) - centres[:, None], axis=-1)
         within = (distances <= radius + 1e-9) | ~offsets.any(axis=1)
@@ -42,7 +44,7 @@ class Regions:
         first = np.unique_all(voxels).indices
         first = first[voxels[first] >= 0]
         sizes = np.bincount(np.r_[owner[first], owner[voxels < 0]], minlength=len(centres))
-        return cls._sorted(voxels[first], owner[first], sizes.astype(float))
+        return cls._sorted(voxels[first], owner[first], sizes)
 
     @classmethod
     def from_labels(cls, atlas: Any, labels: Ints, grid: Grid) -> Self:
@@ -56,6 +58,8 @@ class Regions:
 
         own_grid = Grid.of(atlas)
         own_voxels, own_owner = labelled(own_grid)
+        if own_grid == grid:
+            return cls._sorted(own_voxels, own_owner, np.bincount(own_owner, minlength=len(labels)))
         in_view = (
             grid.numbers(grid.nearest(own_grid.millimetres(own_grid.indices(own_voxels)))) >= 0
         )
@@ -65,23 +69,29 @@ class Regions:
         return cls._sorted(voxels, owner, sizes)
 
     @classmethod
-    def _sorted(cls, voxels: Ints, owner: Ints, sizes: Floats) -> Self:
-        order = np.argsort(owner, kind="stable")
+    def _sorted(cls, voxels: Ints, owner: Ints, sizes: Floats | Ints) -> Self:
+        order = np.argsort(owner.astype(np.min_scalar_type(sizes.size)), kind="stable")
         return cls(voxels[order], owner[order], sizes)
 
-    def counts(self, present: Mask) -> Floats:
-        return np.bincount(self.owner, present, self.sizes.size)
+    @cached_property
+    def _summer(self) -> csr_array:
+        """Regions x voxels, with a 1 for each member."""
+        starts = np.searchsorted(self.owner, np.arange(self.sizes.size + 1))
+        entries = np.ones(self.owner.size), np.arange(self.owner.size), starts
+        return csr_array(entries, shape=(self.sizes.size, self.owner.size))
+
+    def counts(self, present: Mask) -> Ints:
+        lacking = np.bincount(self.owner[~present], minlength=self.sizes.size)
+        return np.diff(self._summer.indptr) - lacking
 
     def coverage(self, present: Mask) -> Floats:
         """The share of each region that holds signal."""
         return self.counts(present) / np.maximum(self.sizes, 1)
 
-    def averager(self, present: Mask) -> csr_array:
-        """Regions x voxels: the mean of the voxels that hold signal."""
-        weights = present / np.maximum(self.counts(present), 1)[self.owner]
-        starts = np.searchsorted(self.owner, np.arange(self.sizes.size + 1))
-        shape = self.sizes.size, self.owner.size
-        return csr_array((weights, np.arange(self.owner.size), starts), shape=shape)
+    def averager(self, present: Mask) -> Averager:
+        """The mean of the voxels that hold signal, given that the others hold 0."""
+        counts = np.maximum(self.counts(present), 1)[:, None]
+        return lambda values: self._summer @ values / counts
 
     def voxel_names(self, names: list[str]) -> list[str]:
         """``REGION@1``, ``REGION@2``, ... for the voxels of each region."""
@@ -89,49 +99,3 @@ class Regions:
         return [
             f"{names[region]}@{place}" for region, place in zip(self.owner, places, strict=True)
         ]
-
-
-class Smoother:
-    """Gaussian smoothing that computes only the ``targets``, from only the voxels near them.
-
-    It is one sparse product for each axis. Edges are mirrored, as in nilearn.
-    """
-
-    def __init__(self, targets: Ints, grid: Grid, fwhm: float) -> None:
-        self.sources = targets
-        self._passes: list[csr_array] = []
-        if fwhm > 0:
-            for axis, sigma in enumerate(fwhm / _FWHM_IN_SIGMAS / grid.voxel_sizes):
-                self.sources, blur = _blur_along(self.sources, grid, axis, sigma)
-                self._passes.insert(0, blur)
-        self._targets = np.searchsorted(self.sources, targets) if self._passes else slice(None)
-
-    def at_targets(self, present: Mask) -> Mask:
-        return present[self._targets]
-
-    def __call__(self, values: Floats, present: Mask) -> Floats:
-        """Smooth sources x volumes over the ``present`` voxels, so that edges are not diluted."""
-        if not self._passes:
-            return values
-        values = np.column_stack([values, present])
-        for blur in self._passes:
-            values = blur @ values
-        return values[:, :-1] / np.where(self.at_targets(present), values[:, -1], np.inf)[:, None]
-
-
-def _blur_along(targets: Ints, grid: Grid, axis: int, sigma: float) -> tuple[Ints, csr_array]:
-    """The voxels that a blur along one axis reads, and its matrix from them to ``targets``."""
-    radius, length = int(_KERNEL_SIGMAS * sigma + 0.5), grid.shape[axis]
-    steps = np.arange(-radius, radius + 1)
-    kernel = np.exp(-0.5 * (steps / sigma) ** 2)
-    mirrored = np.pad(np.arange(length), radius, mode="symmetric")
-    place = grid.indices(targets)[:, axis, None]
-    stride = int(np.prod(grid.shape[:axis]))
-    neighbours = (targets[:, None] + (mirrored[place + steps + radius] - place) * stride).ravel()
-    needed = np.zeros(np.prod(grid.shape), dtype=bool)
-    needed[neighbours] = True
-    columns = np.cumsum(needed, dtype=np.int32)[neighbours] - 1
-    starts = np.arange(0, neighbours.size + 1, steps.size)
-    weights = np.tile(kernel / kernel.sum(), targets.size)
-    sources = np.flatnonzero(needed)
-    return sources, csr_array((weights, columns, starts), shape=(targets.size, sources.size))

@@ -8,7 +8,8 @@ import numpy as np
 
 from genlace.io.images.companions import brain_mask
 from genlace.io.images.recipe import Recipe
-from genlace.io.images.regions import Smoother
+from genlace.io.images.regions import Averager
+from genlace.io.images.smoothing import Smoother
 from genlace.io.images.sources import Scan
 from genlace.io.images.volumes import Voxels, open_image, read_on_grid, read_voxels
 from genlace.numerics.types import Floats, Ints, Mask
@@ -22,7 +23,7 @@ class Parts(Protocol):
 
     def coverage(self, present: Mask) -> Floats: ...
 
-    def averager(self, present: Mask) -> Any: ...
+    def averager(self, present: Mask) -> Averager: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Sample:
     def present(self) -> Mask:
         return self.smoother.at_targets(self.read.present)
 
-    def volumes(self, averager: Any = None, dtype: type = np.float64) -> Floats:
+    def volumes(self, averager: Averager | None = None, dtype: type = np.float64) -> Floats:
         """Volumes x voxels, or volumes x what ``averager`` makes of them."""
         return np.concatenate([block.T.astype(dtype) for block in self._smoothed(averager)])
 
@@ -49,12 +50,13 @@ class Sample:
         """Whether a run holds intensities, which stay far from zero, and not changes in them."""
         values = self.read.stored[:, np.flatnonzero(self.read.present)[::7]].astype(float)
         means = values.mean(axis=0) * self.read.slope + self.read.intercept
-        return 2 * np.count_nonzero(means > 2 * values.std(axis=0) * self.read.slope) >= means.size
+        far = means > 2 * values.std(axis=0) * self.read.slope
+        return bool(2 * far.sum() >= far.size)
 
-    def _smoothed(self, averager: Any) -> Iterator[Floats]:
+    def _smoothed(self, averager: Averager | None) -> Iterator[Floats]:
         for _, values in self.read.chunks():
             smoothed = self.smoother(values, self.read.present)
-            yield smoothed if averager is None else averager @ smoothed
+            yield smoothed if averager is None else averager(smoothed)
 
 
 @dataclass(frozen=True, eq=False)

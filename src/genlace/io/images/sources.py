@@ -77,7 +77,7 @@ def _all(items: Any) -> list[Any]:
 
 
 def _selection(select: str | None) -> set[tuple[str, str]]:
-    wanted = set()
+    wanted: set[tuple[str, str]] = set()
     for part in filter(None, re.split(r"[,_\s]+", select or "")):
         if not (parsed := entities(Path(part))):
             raise InputError(
@@ -120,9 +120,8 @@ def _none_selected(example: Path) -> InputError:
 
 def _in_folder(folder: Path, wanted: set[tuple[str, str]], notes: list[str]) -> list[Path]:
     """A folder's images. Of fMRIPrep's many, these are the preprocessed runs in one template."""
-    if not any(folder.glob("sub-*/")):
-        nested = (folder / name for name in ("derivatives/fmriprep", "fmriprep"))
-        folder = next(filter(Path.is_dir, nested), folder)
+    nested = (folder / name for name in ("derivatives/fmriprep", "fmriprep"))
+    folder = next(filter(Path.is_dir, nested), folder)
     pattern = "sub-*/**/*" if any(folder.glob("sub-*/")) else "**/*"
     found = [
         path

@@ -46,13 +46,20 @@ class Timeline:
 
     @classmethod
     def of(cls, scan: Scan, image: Any, recipe: Recipe) -> Self:
-        kept, nuisance, motion = np.ones(scan.volumes, bool), np.empty((scan.volumes, 0)), np.nan
+        kept, motion = np.ones(scan.volumes, bool), np.nan
+        nuisance: Floats = np.empty((scan.volumes, 0))
         if scan.confounds:
             terms, censor = resolved(recipe, task=bool(scan.events))
             confounds = read_confounds(scan.confounds, terms, scan.volumes)
             kept = ~confounds.unsteady & ~(confounds.displacement > (censor or np.inf))
             nuisance, known = confounds.regressors, ~np.isnan(confounds.displacement)
-            motion = confounds.displacement[known].mean() if known.any() else np.nan
+            if known.any():
+                motion = float(confounds.displacement[known].mean())
+            elif censor:
+                raise InputError(
+                    f"{scan.confounds}: it has neither framewise_displacement nor the six motion "
+                    "parameters to censor by. Add them, or give --censor 0."
+                )
         timed = scan.confounds or scan.events or recipe.high_pass or recipe.low_pass
         times = _volume_times(scan, image, recipe) if timed else None
         if times is not None and (scan.events or not recipe.high_pass):

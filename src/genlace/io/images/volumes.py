@@ -1,6 +1,7 @@
 """Image files: their grids, and the few voxels that are needed from them."""
 
 import os
+import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -10,18 +11,31 @@ from typing import Any, Self
 import nibabel
 import numpy as np
 from isal import igzip, isal_zlib
+from nibabel.affines import apply_affine, obliquity
+from nibabel.arrayproxy import ArrayProxy
+from nibabel.filebasedimages import ImageFileError
+from nibabel.spatialimages import HeaderDataError, SpatialImage
 
 from genlace.data.limits import Limit
 from genlace.errors import InputError
 from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import spans
 
-type ImageLike = str | os.PathLike[str] | nibabel.spatialimages.SpatialImage
+type ImageLike = str | os.PathLike[str] | SpatialImage
 
 VOXELS = Limit(200_000_000, "voxels in one volume", "Resample it to voxels of 0.5 mm or more.")
 VOLUMES = Limit(50_000, "volumes", "Give each run as a file of its own.")
 
 _CHUNK_VALUES = 2**20
+_UNREADABLE: tuple[Any, ...] = (
+    ImageFileError,
+    HeaderDataError,
+    OSError,
+    EOFError,
+    ValueError,
+    zlib.error,
+    isal_zlib.error,
+)
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 
 
@@ -48,7 +62,7 @@ class Grid:
     @property
     def is_oblique(self) -> bool:
         """Whether an axis is tilted by more than a degree, as no template's is."""
-        return bool(np.degrees(nibabel.affines.obliquity(self.affine)).max() > 1)
+        return bool(np.degrees(obliquity(self.affine)).max() > 1)
 
     def numbers(self, indices: Ints) -> Ints:
         """Voxel numbers for rows of (i, j, k), with -1 for those outside the grid."""
@@ -60,11 +74,11 @@ class Grid:
 
     def nearest(self, millimetres: Floats) -> Ints:
         """The (i, j, k) nearest to each row of (x, y, z), which may be outside the grid."""
-        exact = nibabel.affines.apply_affine(np.linalg.inv(self.affine), millimetres)
+        exact = apply_affine(np.linalg.inv(self.affine), millimetres)
         return np.round(exact).astype(np.intp)
 
     def millimetres(self, indices: Ints | Floats) -> Floats:
-        return nibabel.affines.apply_affine(self.affine, indices)
+        return apply_affine(self.affine, indices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +115,9 @@ def volume_count(image: Any) -> int:
 
 @contextmanager
 def _reading(name: object) -> Iterator[None]:
-    unreadable = nibabel.filebasedimages.ImageFileError, nibabel.spatialimages.HeaderDataError
     try:
         yield
-    except (*unreadable, OSError, EOFError, ValueError, isal_zlib.error) as error:
+    except _UNREADABLE as error:
         raise InputError(
             f"{name}: it cannot be read as an image ({error}). Give a whole NIfTI file."
         ) from None
@@ -114,7 +127,7 @@ def open_image(source: ImageLike) -> Any:
     """Read and check an image's header. Its voxels stay on disk."""
     with _reading(source):
         image = nibabel.load(source) if isinstance(source, str | os.PathLike) else source
-    if not isinstance(image, nibabel.spatialimages.SpatialImage):
+    if not isinstance(image, SpatialImage):
         raise InputError(f"{source!s:.200}: it is not a volume. Give NIfTI images, not surfaces.")
     name, shape = name_of(image), image.shape
     if len(shape) < 3 or np.prod(shape[4:]) > 1 or image.dataobj.dtype.kind not in "fiub":
@@ -143,10 +156,13 @@ def header_repetition_time(image: Any) -> float | None:
 def read_voxels(image: Any, voxels: Ints, landmarks: Ints, *, keep_zeros: bool) -> Voxels:
     """Read these voxels of every volume, and tell which hold signal: not NaN, not background."""
     slope, intercept = _scaling(image)
+    stored = np.empty((0, voxels.size), image.dataobj.dtype.newbyteorder("="))
     with _reading(name_of(image)):
-        # Grown as it is read, since a damaged header may promise far more than the file holds.
-        taken = [(volume := each).take(voxels) for each in _volumes(image)]
-    stored = np.array(taken, dtype=volume.dtype.newbyteorder("="))
+        for time, volume in enumerate(_volumes(image)):
+            # Grown as it is read, since a damaged header may promise more than the file holds.
+            if time == len(stored):
+                stored.resize((min(4 * time + 1, volume_count(image)), voxels.size), refcheck=False)
+            stored[time] = volume.take(voxels)
     is_float = stored.dtype.kind == "f"
     present = np.isfinite(stored).all(axis=0) if is_float else np.ones(voxels.size, dtype=bool)
     if not keep_zeros:
@@ -202,12 +218,12 @@ def _volumes(image: Any) -> Generator[np.ndarray]:
                 yield volume
             stream.read(1)  # The checksum is verified only at the end.
     else:
-        whole = data.get_unscaled() if isinstance(data, nibabel.arrayproxy.ArrayProxy) else data
+        whole = data.get_unscaled() if isinstance(data, ArrayProxy) else data
         yield from np.asarray(whole).reshape(shape[::-1], order="F").T
 
 
 def _is_on_disk(data: Any) -> bool:
-    return isinstance(data, nibabel.arrayproxy.ArrayProxy) and isinstance(data.file_like, str)
+    return isinstance(data, ArrayProxy) and isinstance(data.file_like, str)
 
 
 def read_on_grid(image: Any, grid: Grid) -> np.ndarray:
