@@ -223,6 +223,7 @@ def test_vcf_calls_are_counted_by_allele(tmp_path, record, expected):
         ("1 6 b A G GT 0/0", "line 4: it has 10 fields"),
         ("1 x b A G GT 0/0 0/1", "line 4: the position"),
         ("1 6 b A G GT 0/0 A/G", "record 2: its calls cannot be read"),
+        ("2 6 b A G GT 0/0 A/G", "record 2: its calls cannot be read"),
         ("1 6 b A G DS 0.5 -9", "record 2: .*a dosage is outside"),
         ("1 6 b A G DP 10 12", "record 2: .*neither GT"),
     ],
@@ -247,6 +248,16 @@ def test_a_male_carrier_on_x_counts_two_in_every_format(tmp_path, name, flags):
     (tmp_path / "sex.psam").write_text("#IID\tSEX\ns0\t2\ns1\t1\ns2\t1\ns3\t1\n")
     plink2("--vcf", source, "--psam", tmp_path / "sex.psam", *flags, "--out", tmp_path / "x")
     assert_array_equal(counts_of(read(tmp_path / name), "G").ravel(), [1, 0, 2, NAN])
+
+
+def test_a_vcf_may_end_with_blank_lines_but_not_hold_them(tmp_path):
+    path = write_vcf(tmp_path / "a.vcf", "1 5 a A G GT 0/0 0|1", "1 6 b A G GT 1/1 0/1")
+    text = path.read_text()
+    path.write_text(text + "\n\n", newline="\r\n")
+    assert_array_equal(read(path).read(), [[0, 2], [1, 1]])
+    path.write_text(text.replace("\n1\t6", "\n\n1\t6"))
+    with pytest.raises(InputError, match="line 4"):
+        read(path)
 
 
 def test_multiallelic_sites_agree_between_vcf_and_pgen(tmp_path):

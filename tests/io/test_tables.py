@@ -148,12 +148,13 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
     assert list(read_table(tmp_path / "book.xlsx")["site"]) == ["x", "x", "y"]
 
 
-def test_a_workbook_with_two_tables_is_refused(tmp_path):
+def test_a_workbook_with_two_tables_needs_the_name_of_one(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         for name in ("left", "right"):
             EXPECTED.to_excel(book, sheet_name=name)
     with pytest.raises(InputError, match="'left', 'right' each hold a table"):
         read_table(tmp_path / "book.xlsx")
+    assert_frame_equal(read_table(tmp_path / "book.xlsx:right"), EXPECTED)
 
 
 def test_the_id_column_is_found_by_name(save):

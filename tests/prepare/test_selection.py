@@ -158,6 +158,14 @@ def test_grch37_snps_are_not_mapped_to_grch38_genes(snp):
         name_genes(variants, genes)
 
 
+def test_snps_of_an_older_build_are_not_mapped():
+    variants = pd.DataFrame({"chromosome": ["19", "21"], "position": [63_700_000, 46_900_000]})
+    genes = GENES.assign(chromosome="19")
+    genes.attrs["build"] = "GRCh37"
+    with pytest.raises(InputError, match="the SNPs are on another"):
+        name_genes(variants, genes)
+
+
 @pytest.mark.parametrize("cohort", ["kg_phase1", "geuvadis_chr22"])
 def test_real_builds_are_told_from_positions_alone(shared_data, cohort):
     variants = read_genotypes(shared_data / cohort / cohort).variants

@@ -83,7 +83,7 @@ def read_described_sets(
                 f"{path.name}: no line holds a name, a description and genes, separated by tabs. "
                 "Give a GMT file."
             )
-        for row in np.flatnonzero(rows.widths > 2):
+        for row in np.flatnonzero(rows.widths > 2).tolist():
             name, description, *members = (cell.strip('"') for cell in rows.row(row))
             # Enrichr writes a weight after each gene.
             genes = tuple(dict.fromkeys(gene.partition(",")[0] for gene in members if gene))

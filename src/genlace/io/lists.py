@@ -72,10 +72,7 @@ def _header_row(rows: Rows, names: tuple[str, ...]) -> tuple[int, int] | None:
     """The row and the place of the first of these column names."""
     for row in range(min(len(rows), _OPENING_ROWS)):
         cells = rows.row(row)[:100]
-        # A title may hold the word too, but not a second word beside it on a lone line.
-        if (name := find_column(cells, *names)) is not None and rows.widths[row] <= rows.widths[
-            -1
-        ] + 1:
+        if (name := find_column(cells, *names)) is not None:
             return row, cells.index(name)
     return None
 
@@ -126,6 +123,7 @@ def _from_catalog(sheet: Sheet, trait: str | None, p_value: float | None) -> pd.
 
 
 def _with_trait(sheet: Sheet, trait: str) -> np.ndarray:
+    sheet.require(*_CATALOG_TRAITS)
     traits = [sheet.text(column) for name in _CATALOG_TRAITS if (column := sheet.find(name))]
     found = np.any(
         [text.str.contains(trait.strip(), case=False, regex=False) for text in traits], 0

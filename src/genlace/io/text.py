@@ -35,13 +35,14 @@ def require_file(path: Path, role: str = "") -> None:
 def reading(path: Path, kind: str, *failures: type[Exception]) -> Iterator[None]:
     """Report a library's failure to read ``path`` as bad input."""
     require_file(path)
+    caught: tuple[type[Exception], ...] = (OSError, *failures)
     try:
         yield
     except InputError:
         raise
     except PermissionError:
         raise InputError(f"{path}: you may not read it. Check its permissions.") from None
-    except (OSError, *failures) as error:
+    except caught as error:
         raise InputError(
             f"{path}: it cannot be read as {kind} ({str(error).strip().rstrip('.')}). "
             "It may be cut short or misnamed: copy or export it again."

@@ -37,7 +37,8 @@ def match_subjects(sources: Mapping[str, pd.Index], family_ids: pd.Index | None 
     _refuse_row_numbers(sources)
     ids = {name: subject_ids(index, name) for name, index in sources.items()}
     first, *others = ids
-    rows, notes = {first: np.arange(len(ids[first]))}, []
+    rows: dict[str, Ints] = {first: np.arange(len(ids[first]))}
+    notes = []
     for name in others:
         rows[name], found = locate_subjects((first, ids[first]), (name, ids[name]), family_ids)
         notes += found

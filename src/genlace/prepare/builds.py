@@ -49,6 +49,7 @@ _LANDMARKS = pd.DataFrame.from_dict(
     orient="index",
     columns=["GRCh37", "GRCh38"],
 )
+_STRAY_SHARE = 0.001
 
 
 def builds_of_variants(variants: pd.DataFrame) -> list[str]:
@@ -70,16 +71,23 @@ def check_builds(variants: pd.DataFrame, genes: pd.DataFrame) -> str:
         builds_of_variants(variants),
         _builds_of_genes(genes),
     )
-    if ours and theirs and not set(ours) & set(theirs):
+    unlisted = (
+        not ours and len(theirs) == 1 and _share_past_ends(variants, theirs[0]) > _STRAY_SHARE
+    )
+    if unlisted or (ours and theirs and not set(ours) & set(theirs)):
         raise InputError(
             f"{source}: its genes are on genome build {' or '.join(theirs)}, but the SNPs are on "
-            f"{' or '.join(ours)}, so they would be mapped to the wrong genes. "
+            f"{' or '.join(ours) or 'another'}, so they would be mapped to the wrong genes. "
             "Give the gene coordinates of the SNPs' build."
         )
     if len(ours) == len(theirs) == 1:
         return f"The SNPs and the genes of {source} are both on {ours[0]}."
     build = f"{theirs[0]}, as {source} is" if len(theirs) == 1 else f"the build of {source}"
     return f"The positions cannot confirm the genome build. The SNPs were taken to be on {build}."
+
+
+def _share_past_ends(variants: pd.DataFrame, build: str) -> float:
+    return float((variants["position"] > variants["chromosome"].map(_LENGTHS[build])).mean())
 
 
 def _builds_of_genes(genes: pd.DataFrame) -> list[str]:

@@ -171,12 +171,12 @@ def _parse_region(region: str, chromosomes: pd.Series) -> tuple[str, float, floa
 
 
 def _by_gene(
-    genotypes: Genotypes, names: Iterable[str], genes: pd.DataFrame | None, flank: int
+    genotypes: Genotypes, listed: Iterable[str], genes: pd.DataFrame | None, flank: int
 ) -> tuple[Mask, str]:
     if genes is None:
         raise InputError("--keep-genes needs to know where genes are. Add --genes FILE.")
     source = genes.attrs.get("source", "genes")
-    names = pd.Series([names] if isinstance(names, str) else list(names), dtype="str")
+    names = pd.Series([listed] if isinstance(listed, str) else list(listed), dtype="str")
     found = names.str.lower().isin(genes["gene"].str.lower())
     if not found.any():
         raise InputError(

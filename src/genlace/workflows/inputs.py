@@ -11,6 +11,8 @@ from genlace.io.genes import read_genes
 from genlace.io.genotypes import genotype_paths, read_genotypes
 from genlace.io.lists import read_gene_list, read_snps
 from genlace.io.tables import read_table, table_path
+from genlace.io.tables.cells import split_sheet_name
+from genlace.io.tables.sheet import find_column
 from genlace.prepare.builds import check_builds
 from genlace.prepare.selection import select_snps
 from genlace.workflows.settings.cohort import CohortFiles
@@ -57,7 +59,8 @@ def read_covariates(settings: Covariates) -> pd.DataFrame | None:
     if not settings.covariates:
         return None
     labels = [name for name in (settings.site, settings.family) if name]
-    return read_table(settings.covariates, categories=labels, visit=settings.visit)
+    numeric = None if settings.adjust is None else _named_covariates(settings)
+    return read_table(settings.covariates, categories=labels, numeric=numeric, visit=settings.visit)
 
 
 def input_paths(settings: Settings) -> list[Path]:
@@ -69,18 +72,44 @@ def input_paths(settings: Settings) -> list[Path]:
         if item.name == "genotypes":
             paths += genotype_paths(filter(None, values))
         elif item.name == "brain":
-            paths += [table_path(path) for path in values if path and path.exists()]
-        elif item.name == "atlas" or isinstance(values[0] if values else None, Path):
-            paths += [Path(path) for path in values if path and Path(path).is_file()]
-    return list(dict.fromkeys(paths))
+            paths += map(table_path, filter(None, values))
+        elif any(isinstance(path, Path) for path in values):
+            paths += [split_sheet_name(path)[0] for path in values]
+        elif item.name == "atlas" and value:
+            paths.append(Path(value))
+    return [path for path in dict.fromkeys(paths) if path.is_file()]
 
 
 def _read_brain(settings: CohortFiles) -> pd.DataFrame | None:
     if not settings.brain:
         return None
-    brain = read_table(settings.brain, visit=settings.visit)
+    named = []
+    if settings.covariates in settings.brain:
+        if settings.adjust is None:
+            raise InputError(
+                f"{settings.covariates}: it is both --brain and --covariates. "
+                "Name its covariates with --adjust, and the other columns will be measures."
+            )
+        named = _named_covariates(settings)
+    brain = read_table(settings.brain, categories=named, visit=settings.visit)
+    covariates = {find_column(list(brain.columns), name) for name in named}
+    # "12 mm" is a fault to report, but a column of words or dates was never a measure.
+    words = [
+        name
+        for name, column in brain.select_dtypes("str").items()
+        if name in covariates or not column.str.fullmatch(r"\W*[\d.,]+\D*").any()
+    ]
+    if words:
+        brain = brain.drop(columns=words)
+        note = f"Not taken as measures from {brain.attrs['source']}: {', '.join(words)}."
+        brain.attrs["notes"].append(note)
     brain.attrs["adjust_head_size"] = not settings.unadjusted_sizes
     return brain
+
+
+def _named_covariates(settings: Covariates) -> list[str]:
+    roles = settings.site, settings.family, getattr(settings, "group", None)
+    return [name.strip() for name in (*(settings.adjust or "").split(","), *roles) if name]
 
 
 def _read_snps(settings: CohortFiles) -> pd.DataFrame | None:

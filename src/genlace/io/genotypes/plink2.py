@@ -98,7 +98,7 @@ def _read_psam(path: Path) -> tuple[pd.Index, pd.Index | None]:
 
 
 def _read_pvar(path: Path) -> tuple[pd.DataFrame, str | None]:
-    tables, names, build = [], [], None
+    tables, names, build = [], list[str](), None
     for first_line, text in stream_text(path):
         rows = split_rows(
             path.name, text, BLANKS, comment=None if names else "##", first_line=first_line

@@ -43,7 +43,7 @@ class Seekable:
 
     def reading(self, *failures: type[Exception]) -> AbstractContextManager[None]:
         """Report a failure to unpack or to parse the file as bad input."""
-        return reading(self.path, self.kind, EOFError, isal_zlib.error, *failures)
+        return reading(self.path, self.kind, EOFError, isal_zlib.IsalError, *failures)
 
     def open(self) -> BinaryIO:
         """A stream from the first byte."""

@@ -1,8 +1,10 @@
 """VCF and BCF. Each ALT allele is a column; DS is used where a record has it, and else GT."""
 
 import itertools
+import re
 import struct
 from array import array
+from codecs import BOM_UTF8
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
@@ -31,13 +33,7 @@ _PASSING = ("PASS", ".", "GENOTYPED", "PASS;GENOTYPED", "PASS;GENOTYPED_ONLY")
 _DOSAGE_OF_TYPE = np.array([0, 1, 2, np.nan], np.float32)
 _NO_CALL, _NO_COPY = -1, -2
 _MOST_DOSAGE = 2.01
-# Fields that a header does not declare are kept as text, which is quick and cannot fail.
-_BARE_HEADER = (
-    b"##fileformat=VCFv4.2\n"
-    b'##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
-    b'##FORMAT=<ID=DS,Number=.,Type=Float,Description="">\n'
-    b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
-)
+_CONTIG = re.compile(rb"\w[\w.+*:;|=@~-]*")
 
 
 def open_vcf(path: Path) -> Fileset:
@@ -47,24 +43,21 @@ def open_vcf(path: Path) -> Fileset:
     lines, opening = file.lines(), []
     for line in lines:
         opening.append(line)
-        if line.strip() and not line.removeprefix(b"\xef\xbb\xbf").startswith(b"##"):
+        if line.strip() and not line.removeprefix(BOM_UTF8).startswith(b"##"):
             break
     header = b"".join(opening).decode(errors="replace")
-    subjects = _subjects(path, header)
-    edges, tables, number = array("q", [sum(map(len, opening))]), [], len(opening) + 1
-    while heads := list(
-        _site_fields(itertools.islice(lines, _BATCH), edges, subjects, path, number)
-    ):
-        rows = split_rows(
-            path.name, b"\n".join(heads).decode(errors="replace"), "\t", first_line=number
-        )
-        columns = [rows.column(2), rows.column(0), rows.integers(1, "position")]
-        table = variant_table(*columns, rows.column(4), rows.column(3))
+    subjects = len(_subjects(path, header))
+    edges, contigs = array("q", [sum(map(len, opening))]), set[bytes]()
+    tables: list[pd.DataFrame] = []
+    sites = _site_fields(enumerate(lines, len(opening) + 1), subjects, path, edges, contigs)
+    for batch in itertools.batched(sites, _BATCH, strict=False):
+        text, first_line = b"\n".join(batch), len(opening) + 1 + _BATCH * len(tables)
+        rows = split_rows(path.name, text.decode(errors="replace"), "\t", first_line=first_line)
+        located = rows.column(2), rows.column(0), rows.integers(1, "position")
+        table = variant_table(*located, rows.column(4), rows.column(3))
         tables.append(table.assign(filter=rows.column(6)))
-        number += len(heads)
         limits.VARIANTS.check(len(edges) - 1, path.name)
-    bare = _BARE_HEADER + b"\t".join(b"%d" % place for place in range(len(subjects))) + b"\n"
-    return _assemble(file, header, bare, np.array(edges), tables)
+    return _assemble(file, header, _bare_header(contigs, subjects), np.array(edges), tables)
 
 
 def open_bcf(path: Path) -> Fileset:
@@ -96,21 +89,44 @@ def _subjects(path: Path, header: str) -> pd.Index:
 
 
 def _site_fields(
-    lines: Iterator[bytes], edges: array[int], subjects: pd.Index, path: Path, first: int
+    lines: Iterator[tuple[int, bytes]],
+    subjects: int,
+    path: Path,
+    edges: array[int],
+    contigs: set[bytes],
 ) -> Iterator[bytes]:
-    """Each line up to its INFO field. Where it ends is added to ``edges``."""
-    expected = _SITE_FIELDS + len(subjects)
-    for number, line in enumerate(lines, first):
-        if line.isspace():
-            yield b""
-            continue
-        if (fields := line.count(b"\t") + 1 - line.endswith((b"\t\n", b"\t\r\n"))) != expected:
+    """Each line up to its INFO field. Its end is added to ``edges``, and its contig to theirs."""
+    for number, line in lines:
+        if line.isspace() and all(later.isspace() for _, later in lines):
+            return
+        fields = line.count(b"\t") + 1 - line.endswith((b"\t\n", b"\t\r\n"))
+        if fields != _SITE_FIELDS + subjects:
             raise InputError(
                 f"{path.name}, line {number}: it has {fields:,} fields, but the header has "
-                f"{expected:,}. The file may be cut short: copy or export it again."
+                f"{_SITE_FIELDS + subjects:,}. The file may be cut short: copy or export it again."
             )
+        contig, *_, rest = line.split(b"\t", 7)
+        if contig not in contigs:
+            if not _CONTIG.fullmatch(contig):
+                raise InputError(f"{path.name}, line {number}: it names no chromosome. Correct it.")
+            contigs.add(contig)
         edges.append(edges[-1] + len(line))
-        yield line[: len(line) - len(line.split(b"\t", 7)[7])]
+        yield line[: -len(rest)]
+
+
+def _bare_header(contigs: set[bytes], subjects: int) -> bytes:
+    """A header under which htslib keeps all but GT and DS as text, which is quick and cannot fail.
+
+    It lists every contig, since cyvcf2 overlooks a bad record on an unlisted one, and then crashes.
+    """
+    lines = [
+        b"##fileformat=VCFv4.2",
+        b'##FORMAT=<ID=GT,Number=1,Type=String,Description="">',
+        b'##FORMAT=<ID=DS,Number=.,Type=Float,Description="">',
+        *(b"##contig=<ID=%b>" % contig for contig in sorted(contigs)),
+        b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT",
+    ]
+    return b"\n".join(lines) + b"".join(b"\t%d" % place for place in range(subjects)) + b"\n"
 
 
 def _find_bcf_records(file: Seekable) -> tuple[bytes, Ints]:

@@ -30,8 +30,9 @@ def read_cells(path: Path, *, unquoted_if: str | None = None) -> tuple[Rows, str
 
     ``unquoted_if`` names a column of a tab-separated format in which quotes mean nothing.
     """
+    path, sheet = split_sheet_name(path)
     if format_suffix(path) in WORKBOOKS:
-        return _read_workbook(path), None
+        return _read_workbook(path, sheet), None
     if format_suffix(path) == ".parquet":
         return _read_parquet(path), None
     text = read_text(path)
@@ -41,6 +42,16 @@ def read_cells(path: Path, *, unquoted_if: str | None = None) -> tuple[Rows, str
         text = text.removeprefix("# ")
     delimiter = _find_delimiter(text)
     return split_quoted_rows(path.name, text, delimiter, comment=_COMMENT), delimiter
+
+
+def split_sheet_name(path: Path) -> tuple[Path, str]:
+    """A file, and the sheet that is named after it if it is a workbook.
+
+    >>> split_sheet_name(Path("study.xlsx:volumes"))[1]
+    'volumes'
+    """
+    file, _, sheet = str(path).rpartition(":")
+    return (Path(file), sheet) if file.lower().endswith(WORKBOOKS) else (path, "")
 
 
 def _find_delimiter(text: str) -> str:
@@ -76,7 +87,7 @@ def _read_parquet(path: Path) -> Rows:
     return Rows(path.name, by_row.combine_chunks(), lines * width, np.full(height, width), lines)
 
 
-def _read_workbook(path: Path) -> Rows:
+def _read_workbook(path: Path, name: str) -> Rows:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     with reading(path, "a workbook", CalamineError, zipfile.BadZipFile):
@@ -92,7 +103,9 @@ def _read_workbook(path: Path) -> Rows:
                 for about in workbook.sheets_metadata
                 if about.visible == SheetVisibleEnum.Visible
             }
-    name = _choose_sheet(path, {name: (s.height, s.width) for name, s in sheets.items()})
+    if name and name not in sheets:
+        raise InputError(f"{path}: it has no sheet {name!r}. Choose from {', '.join(sheets)}.")
+    name = name or _choose_sheet(path, {name: (s.height, s.width) for name, s in sheets.items()})
     # One stray cell in a far corner makes a small file a vast grid.
     height, width = sheets[name].end or (0, 0)
     limits.WORKBOOK_CELLS.check((height + 1) * (width + 1), path.name)
@@ -115,7 +128,7 @@ def _choose_sheet(path: Path, shapes: dict[str, tuple[int, int]]) -> str:
     if len(rivals) > 1:
         raise InputError(
             f"{path}: the sheets {', '.join(map(repr, rivals))} each hold a table. "
-            "Save the one that you mean as a file of its own."
+            f"Name the one that you mean, as in {path.name}:{rivals[0]}."
         )
     return largest
 

@@ -14,7 +14,7 @@ def blank_missing_codes(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Make a code missing where it cannot be a value of its column, and say so."""
     numeric = np.flatnonzero(table.dtypes == "float64")
-    values, counts = table.iloc[:, numeric].to_numpy(), {}
+    values, counts = table.iloc[:, numeric].to_numpy(), dict[float, list[str]]()
     coded = np.zeros(values.shape, bool)
     for code in _CODES:
         coded |= values == code

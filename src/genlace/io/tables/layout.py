@@ -23,7 +23,7 @@ def find_table(
     Titles, footnotes, empty rows and columns, and repeats of the header are left out. With
     ``row_names``, a header that is one name short is R's, which leaves the first column unnamed.
     """
-    limits.COLUMNS.check(rows.widths.max(initial=0), rows.source)
+    limits.COLUMNS.check(int(rows.widths.max(initial=0)), rows.source)
     filled = np.flatnonzero(pc.binary_length(rows.cells).to_numpy())
     first, last = np.searchsorted(filled, [rows.starts, rows.starts + rows.widths])
     used = last > first
@@ -92,7 +92,7 @@ def _find_bottom(rows: Rows, counts: Ints, top: int) -> int:
 def _repeats(body: Rows, names: list[str]) -> np.ndarray:
     """Rows that repeat the header, as in files joined end to end."""
     same = (body.column(len(names) - 1) == names[-1]).to_numpy(copy=True)
-    same[same] = [body.row(row)[: len(names)] == names for row in np.flatnonzero(same)]
+    same[same] = [body.row(row)[: len(names)] == names for row in np.flatnonzero(same).tolist()]
     return same
 
 

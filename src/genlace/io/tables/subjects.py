@@ -10,6 +10,7 @@ import pandas as pd
 
 from genlace.data import limits
 from genlace.errors import InputError
+from genlace.io.tables.cells import split_sheet_name
 from genlace.io.tables.codes import blank_missing_codes
 from genlace.io.tables.freesurfer import tidy_freesurfer
 from genlace.io.tables.joining import join_tables
@@ -31,6 +32,7 @@ def read_table(
     paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
     categories: Collection[str] = (),
+    numeric: Collection[str] | None = None,
     visit: str | None = None,
 ) -> pd.DataFrame:
     """Read a subjects x variables table, or join several by subject.
@@ -39,8 +41,11 @@ def read_table(
     ----------
     paths : path or list of paths
         Delimited text (compressed or not), a workbook, Parquet, or a folder that ``extract`` wrote.
+        ``book.xlsx:NAME`` chooses a sheet.
     categories : collection of str
         Columns to keep as text even if they hold numbers.
+    numeric : collection of str, optional
+        The only columns to read as numbers, so that faults in the others do no harm.
     visit : str, optional
         The visit to keep where subjects have several: ``"COLUMN=VALUE"``, or just the value.
 
@@ -50,11 +55,16 @@ def read_table(
         Indexed by subject ID as text. Numbers are floats, words stay text, and missing is NaN.
         ``attrs["notes"]`` says what was decided on the way.
     """
-    files = dict.fromkeys(map(table_path, as_paths(paths)))
-    return join_tables([_read_one(path, categories, visit) for path in files])
+    files = dict.fromkeys(map(_in_folder, as_paths(paths)))
+    return join_tables([_read_one(path, categories, numeric, visit) for path in files])
 
 
 def table_path(path: Path) -> Path:
+    """The file that `read_table` reads for ``path``."""
+    return split_sheet_name(_in_folder(path))[0]
+
+
+def _in_folder(path: Path) -> Path:
     """``path``, or the table in it if it is a folder that ``extract`` wrote."""
     if not path.is_dir():
         return path
@@ -66,7 +76,9 @@ def table_path(path: Path) -> Path:
     raise InputError(f"{path}: it is a folder without {' or '.join(_EXTRACTED)}. Give a table.")
 
 
-def _read_one(path: Path, categories: Collection[str], visit: str | None) -> pd.DataFrame:
+def _read_one(
+    path: Path, categories: Collection[str], numeric: Collection[str] | None, visit: str | None
+) -> pd.DataFrame:
     sheet, notes = _with_header(read_sheet(path), path)
     key, passed_over = _id_column(sheet)
     sheet = _without_margins(sheet, key)
@@ -82,7 +94,8 @@ def _read_one(path: Path, categories: Collection[str], visit: str | None) -> pd.
     if listed := ", ".join(name for name in passed_over if name and name not in named):
         notes.append(f"In {sheet.source} the subject ID is {key}, and {listed} was left out.")
     columns = [name for name in sheet.columns if name not in skipped]
-    table = sheet.to_frame(columns, categories=named).set_axis(ids)
+    unneeded = () if numeric is None else set(columns).difference(map(sheet.find, numeric))
+    table = sheet.to_frame(columns, categories=named.union(unneeded)).set_axis(ids)
     if "" in table:
         raise InputError(f"{sheet.source}: a column with values has no name. Name it or remove it.")
     table, code_notes = blank_missing_codes(tidy_freesurfer(table, key), sheet.source, is_plink)

@@ -24,9 +24,15 @@ def choose_visit(sheet: Sheet, key: str, visit: str | None) -> tuple[Sheet, str 
     name, _, value = (part.strip() for part in (visit or "").rpartition("="))
     column, visits = _find_visits(sheet, key, name)
     if visits is None:
-        return sheet, None, []
+        return (
+            sheet,
+            None,
+            [f"{sheet.source} names no visits, so all of it was kept."] if visit else [],
+        )
     if not visit:
-        return sheet, column if visits.nunique() == 1 else None, []
+        if column is None or visits.nunique() > 1:
+            return sheet, None, []
+        return sheet, column, [f"{sheet.source} is all of one visit, so {column} was left out."]
     chosen = (visits.map(_plain) == _plain(value)).to_numpy()
     if not chosen.any():
         raise InputError(
