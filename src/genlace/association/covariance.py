@@ -28,8 +28,7 @@ _TYPICAL_SHARE = 0.4
 def standardise(calls: Floats, projection: Projection) -> Floats:
     """SNPs x subjects with unit variance and missing calls at the mean, less the design."""
     rows = np.empty(calls.shape, np.float32)
-    centre(np.ascontiguousarray(calls), rows)
-    spread = np.sqrt(np.vecdot(rows, rows) / rows.shape[1])
+    spread = np.sqrt(centre(np.ascontiguousarray(calls), rows)[1] / rows.shape[1])
     rows /= np.where(spread > 0, spread, 1)[:, None]
     basis = projection.basis.astype(np.float32)
     rows -= rows @ basis @ basis.T

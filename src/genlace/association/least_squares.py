@@ -8,20 +8,26 @@ from genlace.numerics.types import Floats, Ints, Mask
 
 
 @vector_kernel
-def centre(calls: Floats, centred: Floats) -> Ints:
-    """Fill ``centred`` with each row less its mean, 0 where missing. Return the missing counts."""
-    missing = np.empty(len(calls), np.int64)
+def centre(calls: Floats, centred: Floats) -> tuple[Mask, Floats]:
+    """Fill ``centred`` with each row less its mean, and 0 where it is missing.
+
+    Returns which rows have gaps, and their sums of squares.
+    """
+    gapped, squares = np.empty(len(calls), np.bool_), np.empty(len(calls), centred.dtype)
+    zero = centred.dtype.type(0)  # Sums stay in the precision asked for, which sets their speed.
     for snp in range(len(calls)):
-        row, total, absent = calls[snp], 0.0, 0
+        row, out, total, square, absent = calls[snp], centred[snp], zero, zero, np.int32(0)
         for subject in range(row.size):
             gap = np.isnan(row[subject])
-            absent += gap
-            total += 0.0 if gap else row[subject]
-        mean = total / max(row.size - absent, 1)
+            absent = np.int32(absent + gap)
+            total += zero if gap else row[subject]
+        mean = centred.dtype.type(total / max(row.size - absent, 1))
         for subject in range(row.size):
-            centred[snp, subject] = 0.0 if np.isnan(row[subject]) else row[subject] - mean
-        missing[snp] = absent
-    return missing
+            value = zero if np.isnan(row[subject]) else row[subject] - mean
+            out[subject] = value
+            square += value * value
+        gapped[snp], squares[snp] = absent > 0, square
+    return gapped, squares
 
 
 @vector_kernel
@@ -46,13 +52,13 @@ def count_genotypes(calls: Floats, observed: Mask, snps: Ints, patterns: Ints) -
                 counts[pair, call] = counts[pair - 1, call]
             continue
         row, present = calls[snps[pair]], observed[patterns[pair]]
-        called = carriers = homozygotes = outside = 0
+        called = carriers = homozygotes = outside = np.int32(0)
         for subject in range(row.size):
             value = row[subject]
-            called += present[subject] & (value == value)
-            carriers += present[subject] & (value >= 0.5)
-            homozygotes += present[subject] & (value > 1.5)
-            outside += (value < 0) | (value > 2)
+            called = np.int32(called + (present[subject] & (value == value)))
+            carriers = np.int32(carriers + (present[subject] & (value >= 0.5)))
+            homozygotes = np.int32(homozygotes + (present[subject] & (value > 1.5)))
+            outside = np.int32(outside + ((value < 0) | (value > 2)))
         if outside == 0:
             counts[pair, 0], counts[pair, 1] = called - carriers, carriers - homozygotes
             counts[pair, 2] = homozygotes
@@ -69,7 +75,7 @@ def complete_case_sums(
     distinct, place = np.unique(snps, return_inverse=True)
     calls = calls[distinct]
     centred = np.empty(calls.shape)
-    gapped = centre(calls, centred) > 0
+    gapped = centre(calls, centred)[0]
     incomplete = ~projection.observed.all(axis=1)
     pattern = projection.pattern[measures]
     return _downdate(

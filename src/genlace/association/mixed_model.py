@@ -44,10 +44,10 @@ class Chromosome:
         sums = np.empty((2, snps.size))
         for span in spans(snps.size, max(64, _VALUES_AT_ONCE // calls.shape[1])):
             centred = np.empty((span.stop - span.start, calls.shape[1]), np.float32)
-            centre(calls[snps[span]], centred)
+            squares = centre(calls[snps[span]], centred)[1]
             rows = self.covariance.projection.residuals(centred, measures[span])
             solved = self.covariance.solve(rows, measures[span], self.shares, 1e-2)
-            varies = np.vecdot(rows, rows) > 1e-6 * np.vecdot(centred, centred)
+            varies = np.vecdot(rows, rows) > 1e-6 * squares
             sums[0, span] = np.where(varies, np.vecdot(rows, solved), np.nan)
             sums[1, span] = np.vecdot(rows, self.response.residuals[measures[span]])
         return sums

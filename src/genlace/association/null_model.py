@@ -96,7 +96,7 @@ class NullModel:
     ) -> PairTests:
         """Test a subjects x SNPs block of one chromosome, NaN for missing, against every measure.
 
-        Large pairs are refitted exactly, and so are those that ``exact`` marks. With relatives, pass
+        Large pairs are refitted exactly, and so are any that ``exact`` marks. With relatives, pass
         a chromosome's blocks one after another: only the latest few kinships are kept.
         """
         calls = np.require(block.T, np.float32, ["C", "W"])
@@ -147,8 +147,8 @@ class NullModel:
         projection, precision = self.projection, response.quick.dtype
         pattern, basis = projection.pattern, projection.basis.astype(precision, copy=False)
         genotypes = np.empty(calls.shape, precision)
-        gapped = centre(calls, genotypes).any()
-        total = np.vecdot(genotypes, genotypes)[:, None]
+        gapped, total = centre(calls, genotypes)
+        total = total[:, None]
         gy, loadings = genotypes @ response.quick.T, genotypes @ basis
         if mixed or not projection.observed.all():
             genotypes -= loadings @ basis.T
@@ -161,7 +161,7 @@ class NullModel:
         n = np.empty(gy.shape, np.int32)
         n[:] = projection.counts
         left = projection.degrees.astype(precision)
-        if gapped:
+        if gapped.any():
             uncalled = count_uncalled(calls, self._observed_by_subject)[:, pattern]
             n -= uncalled
             left = left - uncalled.astype(precision)

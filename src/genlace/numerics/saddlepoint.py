@@ -91,17 +91,18 @@ def permutation_log_p(correlation: Floats, counts: Floats, atoms: Atoms, measure
     """Natural log of the share of permutations with a correlation as large, of either sign."""
     size = np.abs(correlation, dtype=float)
     rising = np.where(correlation[:, None] > 0, counts, counts[:, ::-1])
-    same_sign, _ = _upper_log_p(size, rising, atoms, measures)
-    other_sign, reachable = _upper_log_p(size, rising[:, ::-1], atoms, measures)
-    return np.minimum(np.logaddexp(same_sign, np.where(reachable, other_sign, -np.inf)), 0.0)
+    same_sign = _upper_log_p(size, rising, atoms, measures, observed=True)
+    other_sign = _upper_log_p(size, rising[:, ::-1], atoms, measures, observed=False)
+    return np.minimum(np.logaddexp(same_sign, other_sign), 0.0)
 
 
-def _upper_log_p(size: Floats, counts: Floats, atoms: Atoms, measures: Ints) -> tuple[Floats, Mask]:
-    """The upper tail, or that of the largest correlation where ``size`` is out of reach."""
+def _upper_log_p(
+    size: Floats, counts: Floats, atoms: Atoms, measures: Ints, *, observed: bool
+) -> Floats:
+    """The upper tail. An ``observed`` size that the atoms cannot reach gets that of the largest."""
     counts = np.ascontiguousarray(counts, dtype=float)
-    rate, wald, reachable = _saddlepoints(
-        size, counts, atoms.values, atoms.shares, atoms.steps, measures
-    )
+    summary = atoms.values, atoms.shares, atoms.steps
+    rate, wald = _saddlepoints(size, counts, summary, measures, observed)
     root, n = np.sqrt(2 * rate), counts.sum(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         skovgaard = special.log_ndtr(-root - np.log(wald / root) / root)
@@ -110,16 +111,16 @@ def _upper_log_p(size: Floats, counts: Floats, atoms: Atoms, measures: Ints) -> 
     log_chance_of_counts = special.gammaln(n + 1) + np.sum(
         special.xlogy(counts, counts / n[:, None]) - special.gammaln(counts + 1), axis=1
     )
-    return np.fmin(skovgaard, -rate - log_chance_of_counts), reachable
+    return np.fmin(skovgaard, -rate - log_chance_of_counts)
 
 
 @kernel
 def _saddlepoints(
-    size: Floats, counts: Floats, values: Floats, shares: Floats, steps: Floats, measures: Ints
-) -> tuple[Floats, Floats, Mask]:
+    size: Floats, counts: Floats, atoms: tuple[Floats, ...], measures: Ints, observed: bool
+) -> tuple[Floats, Floats]:
     """Daniels's second continuity correction makes a lumpy tail include the observed value."""
+    values, shares, steps = atoms
     rate, wald = np.empty(size.size), np.empty(size.size)
-    reachable = np.empty(size.size, np.bool_)
     for pair in range(size.size):
         n = counts[pair, 0] + counts[pair, 1] + counts[pair, 2]
         one, two = counts[pair, 1] / n, counts[pair, 2] / n
@@ -128,14 +129,16 @@ def _saddlepoints(
         half_step = min(steps[measures[pair]], n * target) / 2
         target -= half_step / n
         reach = _top_sum(value, share, two) + _top_sum(value, share, one + two)
-        reachable[pair] = target <= reach
+        if target > reach and not observed:
+            rate[pair], wald[pair] = np.inf, np.nan
+            continue
         none = counts[pair, 0] / n
         if none == 0:  # Calls of 1 and 2 are calls of 0 and 1, as the measure is centred.
             none, one, two = one, two, 0.0
         gain, tilt, curve = _maximise(value, share, none, one, two, min(target, reach * (1 - 1e-6)))
         tilt = np.sinh(tilt * half_step) / half_step if half_step > 0 else tilt
         rate[pair], wald[pair] = n * gain, np.sqrt(n * curve) * tilt
-    return rate, wald, reachable
+    return rate, wald
 
 
 @kernel
@@ -169,7 +172,7 @@ def _maximise(
             shift = max(0.0, a + t * v if one else 0.0, b + 2 * t * v if two else 0.0)
             p = one * np.exp(a + t * v - shift) if one else 0.0
             q = two * np.exp(b + 2 * t * v - shift) if two else 0.0
-            total = none * np.exp(-shift) + p + q
+            total = (none * np.exp(-shift) if shift else none) + p + q
             p, q = p / total, q / total
             mean = p + 2 * q
             gain -= weight * (np.log(total) + shift)
@@ -194,7 +197,7 @@ def _maximise(
         step_t = (slope_t - along_a * slope_a - along_b * slope_b) / left
         step_a = (bb * slope_a - ab * slope_b) / minor - along_a * step_t
         step_b = (aa * slope_b - ab * slope_a) / minor - along_b * step_t
-        if not step_a * slope_a + step_b * slope_b + step_t * slope_t > 1e-7 * gain:
+        if not step_a * slope_a + step_b * slope_b + step_t * slope_t > 1e-6 * gain:
             break
         a, b, t = a + step_a, b + step_b, t + step_t
     return best, tilt, curve

@@ -31,7 +31,7 @@ def links_of(discovery: Findings) -> pd.DataFrame:
 
 
 def retest(links: pd.DataFrame, discovery: Findings, cohort: Cohort) -> pd.DataFrame:
-    """Test links whose ``tested_snp`` and ``measure`` the cohort has, given each allele's ``sign``."""
+    """Test links whose ``tested_snp`` and ``measure`` the cohort has. ``sign`` aligns alleles."""
     name: StatisticName = discovery.headline["statistic"] if discovery.kind == "scan" else "latent"
     measures = pd.Index(links["measure"].unique())
     values = pd.DataFrame(measures_for(cohort, name), columns=cohort.brain.columns)
