@@ -160,6 +160,12 @@ def test_columns_are_matched_by_name(small):
     assert_frame_equal(fit(small.timeseries, small.networks[::-1])["connectivity"], expected)
 
 
+def test_networks_may_list_their_regions(small):
+    members = small.networks.groupby(small.networks).groups
+    expected = fit(small.timeseries, small.networks)["connectivity"]
+    assert_frame_equal(fit(small.timeseries, members)["connectivity"], expected)
+
+
 def test_a_step_between_runs_is_no_connection():
     rng = np.random.default_rng(0)
     runs = lambda: {run: pd.DataFrame(rng.normal(10 * run, size=(40, 2))) for run in (1, 2)}  # noqa: E731
@@ -213,6 +219,7 @@ def test_a_faulty_series_is_refused(small, spoil, message):
         ({"family": [1] * 9 + [2, 3, 4]}, "cannot be halved"),
         ({"group": list("ab")}, "group has 2 rows"),
         ({"networks": ["one"] * 10}, "1 networks"),
+        ({"adjust": "age"}, "--group"),
         ({"splits": 3}, "--splits is 3"),
     ],
 )

@@ -53,7 +53,8 @@ def connectivity(
         Lengths may differ, and a table that names no regions may be either way round.
     networks
         Each region's network: a list in the regions' order, a mapping by name, or a table with the
-        columns region and network. Regions named as in the Power atlas need none.
+        columns region and network; or a mapping from each network to its regions.
+        Regions named as in the Power atlas need none.
     covariates
         Subjects x covariates. Differences between groups are adjusted for them.
     group, site, family
@@ -78,6 +79,10 @@ def connectivity(
     """
     if splits < 2 or splits % 2:
         raise InputError(f"--splits is {splits}. Each half is used both ways, so give 2, 4, 6, ...")
+    if not 0 < fdr <= 0.5:
+        raise InputError(f"fdr is {fdr}. Give a rate above 0 and at most 0.5, such as 0.05.")
+    if adjust not in (None, "none") and group is None:
+        raise InputError("--adjust applies to differences between groups. Name them with --group.")
     recordings = gather(timeseries, networks)
     covariates, roles = with_columns(
         covariates, pd.Index(list(recordings.runs)), group=group, site=site, family=family

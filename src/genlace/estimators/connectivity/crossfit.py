@@ -60,8 +60,8 @@ class Networks:
 
 def _solve(method: int, xx: Floats, xy: Floats, yy: Floats) -> Weights:
     if method == LINEAR:
-        x, y = dense_cca(xx, xy, yy, ridge=_RIDGE)
-        return Weights(x[:, 0], y[:, 0])
-    weights = nonnegative_cca(xx, xy, yy, ridge=_RIDGE)
-    # Where no distances covary in training, nothing favours one region over another.
+        weights = Weights(*(side[:, 0] for side in dense_cca(xx, xy, yy, ridge=_RIDGE)))
+    else:
+        weights = nonnegative_cca(xx, xy, yy, ridge=_RIDGE)
+    # Where nothing covaries in training, no region is favoured over another.
     return Weights(*(side if side.any() else np.ones(side.size) for side in weights))

@@ -32,7 +32,8 @@ def subject_moments(runs: Sequence[Floats]) -> Floats:
         times = np.flatnonzero(usable_points(run))
         if not times.size:
             continue
-        scores = standardise(np.where(varying_regions(run), run[times], 0))
+        values = np.where(varying_regions(run), run[times], 0)
+        scores = standardise(values / np.maximum(np.abs(values).max(axis=0), 1e-300))
         linear += scores.T @ scores
         stride = math.ceil((times[-1] - times[0] + 1) / _LONGEST_PART)
         for phase in range(stride):

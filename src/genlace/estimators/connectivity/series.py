@@ -113,6 +113,12 @@ def _as_atlas(networks: Any) -> pd.DataFrame | None:
         return None
     if isinstance(networks, Mapping | pd.Series):
         pairs = pd.Series(networks)
+        if pairs.map(pd.api.types.is_list_like).any():
+            members = pairs.explode()
+            pairs = pd.Series(members.index, members.infer_objects())
+        if pairs.index.has_duplicates:
+            twice = pairs.index[pairs.index.duplicated()][0]
+            raise InputError(f"networks: the region {twice!r} is there twice. Give it one network.")
         numbered = pd.api.types.is_integer_dtype(pairs.index)
         table = pd.DataFrame({"region": pairs.index, "network": pairs.array})
         table = table.assign(label=pairs.index) if numbered else table

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from genlace.errors import InputError
@@ -87,7 +88,12 @@ def make_plan(survey: Survey, recipe: Recipe) -> Plan:
 def _load_atlas(recipe: Recipe) -> tuple[pd.DataFrame, Any]:
     """The table of regions, and the label image if there is one."""
     given = recipe.atlas
+    if isinstance(given, np.ndarray | list | tuple):
+        if np.shape(given)[1:] != (3,):
+            raise InputError(f"atlas has the shape {np.shape(given)}. Give rows of x, y and z.")
+        given = pd.DataFrame(given, columns=COORDINATES).rename(lambda n: f"region_{n + 1:03}")
     if isinstance(given, pd.DataFrame):
+        recipe.refuse(["labels"], "the atlas is not a file")
         atlas = complete_atlas(given if "region" in given else given.assign(region=given.index))
     elif hasattr(given, "affine"):
         recipe.refuse(["labels"], "the atlas is not a file")

@@ -27,7 +27,7 @@ def read_images(
         Files, a glob, a list file or a BIDS derivatives folder; images in memory; or a mapping
         from each subject to an image or a list of runs.
     atlas
-        ``"power"`` (the default), a label image, or a table with the columns x, y and z.
+        ``"power"`` (the default), a label image, or a table or array of x, y and z.
     **options
         Those of ``genlace extract``, such as ``output="timeseries"``, ``smooth=3`` or
         ``low_pass=0.1``. ``output="coverage"`` gives the share of each region that holds signal.

@@ -128,7 +128,8 @@ def open_image(source: ImageLike) -> Any:
     with _reading(source):
         image = nibabel.load(source) if isinstance(source, str | os.PathLike) else source
     if not isinstance(image, SpatialImage):
-        raise InputError(f"{source!s:.200}: it is not a volume. Give NIfTI images, not surfaces.")
+        what = source if isinstance(source, str | os.PathLike) else f"A {type(source).__name__}"
+        raise InputError(f"{what} is not a volume in space. Give NIfTI images.")
     name, shape = name_of(image), image.shape
     if len(shape) < 3 or np.prod(shape[4:]) > 1 or image.dataobj.dtype.kind not in "fiub":
         raise InputError(
