@@ -63,7 +63,9 @@ def test_every_glasso_fit_is_optimal(name):
         precision = fit.precision.toarray()
         assert_array_equal(precision, precision.T)
         assert glasso_violation(matrix, precision, penalty) < 1e-4
-        assert fit.log_determinant == pytest.approx(np.log(np.linalg.eigvalsh(precision)).sum())
+        assert fit.log_determinant == pytest.approx(
+            np.log(np.linalg.eigvalsh(precision)).sum(), abs=1e-4
+        )
 
 
 @given(st.integers(0, 2**16), st.integers(1, 25), st.floats(0.01, 1.2))
@@ -92,7 +94,7 @@ def test_nodewise_matches_one_lasso_for_each_node(n, memory):
             rows[node, others] = -lasso.fit(data[:, others], data[:, node]).coef_
             rows[node] /= np.mean(data[:, node] * (data @ rows[node]))
         expected = (rows + rows.T) / 2
-        assert_allclose(fit.precision.toarray(), expected, atol=2e-4 * expected.max())
+        assert_allclose(fit.precision.toarray(), expected, atol=1e-3 * expected.max())
 
 
 def highs_column(matrix, node, penalty):

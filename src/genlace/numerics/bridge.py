@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from genlace.numerics.jit import vector_kernel
+from genlace.numerics.jit import subroutine, vector_kernel
 from genlace.numerics.types import Floats, Ints
 
 _SHORT_TERMS, _LONG_TERMS = 24, 320
@@ -74,7 +74,7 @@ def _fill_series(counts: Ints, thresholds: Floats, series: Floats) -> None:
                 current, behind = (cut * current - behind) * scale, current * (term + 1) * scale
 
 
-@vector_kernel
+@subroutine
 def _attainable(rows: Margins, j: int, columns: Margins, k: int) -> tuple[float, float]:
     """The Frechet bounds: the covariance at latent correlations of -1 and 1."""
     lowest = highest = 0.0
@@ -86,7 +86,7 @@ def _attainable(rows: Margins, j: int, columns: Margins, k: int) -> tuple[float,
     return lowest, highest
 
 
-@vector_kernel
+@subroutine
 def _shortfall(rows: Margins, j: int, columns: Margins, k: int, rho: float) -> tuple[float, float]:
     """How far the covariance is from its nearer bound, and its slope, where the series is slow."""
     end, sign = math.acos(abs(rho)), math.copysign(1.0, rho)
@@ -105,7 +105,7 @@ def _shortfall(rows: Margins, j: int, columns: Margins, k: int, rho: float) -> t
     return end * area / (2 * math.pi), density / (2 * math.pi * math.sin(end))
 
 
-@vector_kernel
+@subroutine
 def _invert_pair(
     target: float, rho: float, rows: Margins, j: int, columns: Margins, k: int
 ) -> float:
@@ -140,29 +140,39 @@ def _invert_block(
     covariance: Floats, inset: Floats, rows: Margins, columns: Margins, leading: Floats, rho: Floats
 ) -> None:
     width = covariance.shape[1]
-    target, value, slope = np.empty(width), np.empty(width), np.empty(width)
+    target, guess, error = np.empty(width), np.empty(width), np.empty(width)
+    terms = np.zeros((_SHORT_TERMS, width))
+    most = 0
+    for k in range(width):
+        most = max(most, columns.counts[k])
     for j in range(len(covariance)):
-        guess = rho[j]
+        # By Cauchy-Schwarz, as a standard deviation is at most half the number of thresholds.
+        bound = rows.counts[j] * most / 4
+        for term in range(_SHORT_TERMS):
+            own = rows.series[j, term]
+            for k in range(width):
+                terms[term, k] = own * leading[term, k]
         for k in range(width):
             lowest, highest = _attainable(rows, j, columns, k)
             # Very rare levels leave less room than the inset. It must not then change the sign.
             lowest, highest = min(lowest + inset[j, k], 0.0), max(highest - inset[j, k], 0.0)
             target[k] = min(max(covariance[j, k], lowest), highest)
-            guess[k] = 0.0
-        for step in range(_NEWTON_STEPS + 1):
+            guess[k] = target[k] / terms[0, k]
+        for _ in range(_NEWTON_STEPS):
             for k in range(width):
-                value[k] = slope[k] = 0.0
-            for term in range(_SHORT_TERMS - 1 if step else 0, -1, -1):
-                own, other = rows.series[j, term], leading[term]
-                for k in range(width):
-                    slope[k] = slope[k] * guess[k] + value[k]
-                    value[k] = value[k] * guess[k] + own * other[k]
-            for k in range(width):
-                slope[k] = slope[k] * guess[k] + value[k]
-                value[k] = (value[k] * guess[k] - target[k]) / slope[k]
-                guess[k] = min(max(guess[k] - value[k], -0.8), 0.8)
+                x, value, slope = min(max(guess[k], -0.8), 0.8), 0.0, 0.0
+                for term in range(_SHORT_TERMS):
+                    slope = slope * x + value
+                    value = value * x + terms[_SHORT_TERMS - 1 - term, k]
+                slope = slope * x + value
+                step = (value * x - target[k]) / slope
+                # Newton's error squares, and the terms left out sum to less than the bound.
+                guess[k], error[k] = (
+                    x - step,
+                    100 * step * step + x**_SHORT_TERMS * abs(x / slope) * bound,
+                )
         for k in range(width):
-            # No coefficient exceeds a standard deviation, itself at most half the thresholds.
-            tail = abs(guess[k]) ** (_SHORT_TERMS + 1) * rows.counts[j] * columns.counts[k] / 4
-            if not (abs(value[k]) < 1e-6 and tail < _TOLERANCE * slope[k]):
-                guess[k] = _invert_pair(target[k], guess[k], rows, j, columns, k)
+            exact = error[k] < _TOLERANCE
+            rho[j, k] = (
+                guess[k] if exact else _invert_pair(target[k], guess[k], rows, j, columns, k)
+            )

@@ -8,7 +8,8 @@ As the penalty falls beta moves in a straight line, until the basis needs a pivo
 import numpy as np
 from scipy import sparse
 
-from genlace.numerics.jit import vector_kernel
+from genlace.numerics.jit import subroutine, vector_kernel
+from genlace.numerics.lasso import combine_rows
 from genlace.numerics.precision import Fit, to_sparse
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, spans
@@ -54,23 +55,7 @@ def _keep_smaller(columns: sparse.csr_array) -> sparse.csr_array:
     return to_sparse(smaller + np.triu(smaller, k=1).T)
 
 
-@vector_kernel
-def _combine(matrix: Floats, rows: Ints, weights: Floats, size: int, total: Floats) -> None:
-    """``total = weights[:size] @ matrix[rows[:size]]``, four rows to a pass over ``total``."""
-    for k in range(len(total)):
-        total[k] = 0
-    for at in range(0, size - 3, 4):
-        a, b, c, d = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
-        w, x, y, z = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
-        for k in range(len(total)):
-            total[k] += a * matrix[w, k] + b * matrix[x, k] + c * matrix[y, k] + d * matrix[z, k]
-    for at in range(size - size % 4, size):
-        a, w = weights[at], rows[at]
-        for k in range(len(total)):
-            total[k] += a * matrix[w, k]
-
-
-@vector_kernel
+@subroutine
 def _multiply(inverse: Floats, vector: Floats, size: int, product: Floats) -> None:
     for row in range(size):
         total = 0.0
@@ -79,11 +64,11 @@ def _multiply(inverse: Floats, vector: Floats, size: int, product: Floats) -> No
         product[row] = total
 
 
-@vector_kernel
+@subroutine
 def _first_to_bound(
     values: Floats, rates: Floats, bound: float, closing: float, free: Floats, speeds: Floats
 ) -> tuple[float, int]:
-    """When the first free value meets a bound on its size that shrinks at ``closing``, and which."""
+    """When a free value first meets a bound that shrinks at ``closing``, and which one."""
     for k in range(len(values)):
         rising = (closing + rates[k]) * (closing + rates[k] > _SMALLEST_PIVOT)
         falling = (closing - rates[k]) * (closing - rates[k] > _SMALLEST_PIVOT)
@@ -97,7 +82,7 @@ def _first_to_bound(
     return 1 / fastest, which
 
 
-@vector_kernel
+@subroutine
 def _first_to_zero(values: Floats, rates: Floats, signs: Floats, size: int) -> tuple[float, int]:
     soonest, which = np.inf, -1
     for k in range(size):
@@ -118,7 +103,7 @@ def _is_optimal(
         norm += abs(beta[k])
         bound += dual[k] * (basis[1, k] == node) - penalty * abs(dual[k])
     for side in range(2):
-        _combine(matrix, basis[side], dual if side else beta, size, product)
+        combine_rows(matrix, basis[side], dual if side else beta, size, product)
         product[node] -= 1 - side
         for k in range(len(product)):
             breach = max(breach, abs(product[k]) - (1.0 if side else penalty))
@@ -155,7 +140,7 @@ def _follow_column(
     for _ in range(_PIVOTS_PER_VARIABLE * p):
         # Lower the penalty until a constraint tightens or a coefficient dies.
         _multiply(inverse, sides, size, heading)
-        _combine(matrix, active, heading, size, rates)
+        combine_rows(matrix, active, heading, size, rates)
         for k in range(p):
             rates[k] = -rates[k]
         step, row = _first_to_bound(residual, rates, penalty, 1.0, loose, speeds)
@@ -193,7 +178,7 @@ def _follow_column(
         # Move the dual solution until a coefficient may enter or a constraint loosens.
         for k in range(size):
             turning[k] = direction * inverse[leaving, k]
-        _combine(matrix, tight, turning, size, rates)
+        combine_rows(matrix, tight, turning, size, rates)
         step, entering = _first_to_bound(price, rates, 1.0, 0.0, idle, speeds)
         loosening, released = _first_to_zero(dual, turning, sides, size)
         turn = min(step, loosening)

@@ -5,43 +5,90 @@ the ones before it, and stands only if its own inverse meets the optimality cond
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from genlace.numerics.lasso import scratch_space, sweep_columns
 from genlace.numerics.precision import Fit, invert_definite, to_sparse
+from genlace.numerics.projection import is_semidefinite
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks
 
-TOLERANCE = 5e-5
+TOLERANCE = 8e-5
+# A sweep that changes this many tolerances leaves about one.
+_FIRST_GOAL = 4
+_INNER_MARGIN = 20
+# In units of rounding.
+_FINEST_CHANGE = 200
 _MOST_SWEEPS = 1000
 _SMALLEST_BATCH = 64
 _REFIT_TOLERANCE, _MOST_REFIT_SWEEPS = 1e-5, 200
 
 
+@dataclass
+class _Trail:
+    """The last two solutions, newest first, from which the next one is guessed."""
+
+    penalties: list[float]
+    covariances: list[Floats]
+    coefficients: list[Floats]
+
+    @classmethod
+    def from_empty_graph(cls, sample: Floats, penalty: float) -> Self:
+        covariances = [np.diag(sample.diagonal()) for _ in range(2)]
+        return cls([penalty] * 2, covariances, [np.zeros_like(sample) for _ in range(2)])
+
+    def guess(self, sample: Floats, penalty: float, at: slice) -> tuple[Floats, Floats]:
+        """A covariance that is feasible and positive definite, and coefficients near its own."""
+        last, before = self.penalties
+        covariance, beta = self.covariances[0][at, at], self.coefficients[0][at, at]
+        if before > last:
+            stride = min((last - penalty) / (before - last), 1)
+            ahead = covariance - self.covariances[1][at, at]
+            ahead *= stride
+            ahead += covariance
+            ahead -= sample
+            np.clip(ahead, -penalty, penalty, out=ahead)
+            ahead += sample
+            if is_semidefinite(ahead):
+                moved = beta + stride * (beta - self.coefficients[1][at, at])
+                return ahead, moved * (moved * beta > 0)
+        # Between the sample and the last solution, both conditions always hold.
+        return sample + penalty / max(last, penalty) * (covariance - sample), beta.copy()
+
+    def keep(self, at: slice, covariance: Floats, coefficients: Floats) -> None:
+        """Write a batch's solution over the older one."""
+        self.covariances[1][at, at], self.coefficients[1][at, at] = covariance, coefficients
+
+    def advance(self, penalty: float) -> None:
+        """Make what was kept the newest."""
+        self.penalties = [min(penalty, self.penalties[0]), self.penalties[0]]
+        self.covariances.reverse()
+        self.coefficients.reverse()
+
+
 def glasso_path(matrix: Floats, penalties: Floats) -> Iterator[Fit | None]:
     """One fit for each of the falling ``penalties``, or None where it did not converge."""
     order, links = _linkage_order(matrix)
-    sample, back = matrix[np.ix_(order, order)], np.argsort(order)
-    covariance, coefficients = np.diag(sample.diagonal()), np.zeros(sample.shape)
-    reached = links.max()
-    for penalty in penalties:
-        shrink = min(penalty / reached, 1) if reached else 1
+    sample = matrix[np.ix_(order, order)]
+    single, largest = sample.astype(np.float32), float(links.max())
+    trail = _Trail.from_empty_graph(single, largest)
+    for penalty in penalties.tolist():
         batches = _batches(links, penalty)
-        solve = partial(_solve_batch, sample, covariance, coefficients, penalty, shrink)
-        parts = [part for part in map_blocks(solve, batches) if part]
+        fits = map_blocks(partial(_solve_batch, (single, sample), trail, penalty), batches)
+        parts = [fit for fit in fits if fit]
         if len(parts) < len(batches):
-            covariance, coefficients = np.diag(sample.diagonal()), np.zeros(sample.shape)
-            reached = links.max()
+            trail = _Trail.from_empty_graph(single, largest)
             yield None
             continue
-        reached = min(penalty, reached)
-        precision = sparse.block_diag([part.precision for part in parts], format="csr")
-        precision = precision[back][:, back]
-        precision.sort_indices()
-        yield Fit(precision, sum(part.log_determinant for part in parts))
+        trail.advance(penalty)
+        entries = sparse.block_diag([part.precision for part in parts], format="coo")
+        entries.coords = order[entries.row], order[entries.col]
+        yield Fit(entries.tocsr(), sum(part.log_determinant for part in parts))
 
 
 def refit_on_support(matrix: Floats, support: sparse.csr_array) -> Fit | None:
@@ -88,31 +135,36 @@ def _batches(links: Floats, penalty: float) -> list[slice]:
 
 
 def _solve_batch(
-    sample: Floats,
-    covariance: Floats,
-    coefficients: Floats,
-    penalty: float,
-    shrink: float,
-    at: slice,
+    samples: tuple[Floats, Floats], trail: _Trail, penalty: float, at: slice
 ) -> Fit | None:
-    """Solve one batch, and leave its covariance and coefficients for the next penalty."""
-    sample, beta = sample[at, at].copy(), coefficients[at, at].copy()
-    # Between the sample and the last solution lies a start that is feasible and positive definite.
-    fitted = sample + shrink * (covariance[at, at] - sample)
-    room, goal, change = scratch_space(sample), 4 * TOLERANCE, penalty * (1 - shrink) / 4
-    for _ in range(_MOST_SWEEPS):
-        change = sweep_columns(sample, penalty, penalty, max(change, goal) / 50, fitted, beta, room)
-        if not np.isfinite(change):
-            return None
-        if change > goal:
+    """Sweep until the fit is optimal: in single precision, twice as fast, while that is enough."""
+    fitted, beta = trail.guess(samples[0][at, at], penalty, at)
+    variances = samples[1].diagonal()[at]
+    tolerance = TOLERANCE * min(variances.min(), 1)
+    goal, change = _FIRST_GOAL * tolerance, penalty / 100
+    for whole in samples:
+        finest = _FINEST_CHANGE * np.finfo(whole.dtype).eps * variances.max()
+        if goal < finest:
             continue
-        precision = _precision(fitted, beta)
-        inverted = invert_definite(precision)
-        error = _violation(sample, precision, inverted[0], penalty) if inverted else np.inf
-        if inverted and error <= TOLERANCE:
-            covariance[at, at], coefficients[at, at] = fitted, beta
-            return Fit(to_sparse(precision), inverted[1])
-        goal = max(change * max(TOLERANCE / error / 2, 0.01), 1e-13)
+        parts = whole[at, at], fitted, beta
+        sample, fitted, beta = (np.ascontiguousarray(part, whole.dtype) for part in parts)
+        room = scratch_space(sample)
+        for _ in range(_MOST_SWEEPS):
+            slack = max(change, goal) / _INNER_MARGIN
+            change = sweep_columns(sample, penalty, penalty, slack, fitted, beta, room)
+            if not np.isfinite(change):
+                return None
+            if change > goal:
+                continue
+            precision = _precision(fitted, beta)
+            inverted = invert_definite(precision)
+            error = _violation(sample, precision, inverted[0], penalty) if inverted else np.inf
+            if inverted and error <= tolerance:
+                trail.keep(at, fitted, beta)
+                return Fit(to_sparse(precision), inverted[1])
+            goal = change = max(change, slack) * max(tolerance / error / 2, 0.01)
+            if goal < finest:
+                break
     return None
 
 
@@ -126,8 +178,9 @@ def _precision(covariance: Floats, coefficients: Floats) -> Floats:
 
 def _violation(sample: Floats, precision: Floats, inverse: Floats, penalty: float) -> float:
     """The largest breach of the optimality conditions."""
-    gradient = inverse - sample
+    gradient = np.subtract(inverse, sample, out=inverse)
     edges = np.flatnonzero(precision != 0)
-    due = penalty * np.sign(precision.ravel()[edges]) * (edges % (len(sample) + 1) != 0)
+    due = np.copysign(penalty, precision.ravel()[edges])
+    due[np.searchsorted(edges, np.arange(len(sample)) * (len(sample) + 1))] = 0
     beyond = max(gradient.max(), -gradient.min()) - penalty
-    return max(beyond, np.abs(gradient.ravel()[edges] - due).max())
+    return float(max(beyond, np.abs(gradient.ravel()[edges] - due).max()))

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import njit
+from numba.extending import register_jitable
+
+_REORDER = {"reassoc", "contract", "nsz"}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -16,5 +19,9 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def vector_kernel(function: Callable[..., Any]) -> Any:
     """Like `kernel`, but sums may be reordered so that they vectorise. NaN keeps its meaning."""
-    options = {"reassoc", "contract", "nsz"}
-    return njit(nogil=True, cache=True, error_model="numpy", fastmath=options)(function)
+    return njit(nogil=True, cache=True, error_model="numpy", fastmath=_REORDER)(function)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """A part of a `vector_kernel` that allocates nothing, so is quick to compile and to call."""
+    return register_jitable(error_model="numpy", fastmath=_REORDER, _nrt=False)(function)

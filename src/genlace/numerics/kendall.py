@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from genlace.numerics.jit import kernel
+from genlace.numerics.jit import kernel, subroutine
 from genlace.numerics.lanes import LANES, load, order, repeat, store, widen
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import run_blocks, spans
 
 _CACHE_LINE = 64
+_RUN = 8
+# Rows whose places can be summed in 16 bits.
+_CHUNK = 128
 
 
 def kendall_tau(ranks: Floats) -> Floats:
@@ -35,13 +38,14 @@ def kendall_tau(ranks: Floats) -> Floats:
     keys[:p] = np.fmin(ranks.T, n + 1)
     keys[:p] *= 2
     orders = np.argsort(keys[:p], axis=1, kind="stable")
+    columns = np.sort(keys[:p], axis=1)
     tau = np.zeros((p, len(keys)))
 
     def fill(block: tuple[slice, slice]) -> None:
         rows, lanes = block
         panel = np.ascontiguousarray(keys[lanes].T)
         signs, counts = np.empty((2, rows.stop - rows.start, LANES), dtype=wide)
-        _sum_signs(keys[rows], orders[rows], panel, absent, _aligned_like(panel), signs, counts)
+        _sum_signs(columns[rows], orders[rows], panel, absent, _aligned_like(panel), signs, counts)
         tau[rows, lanes] = signs / np.maximum(counts * (counts - 1) // 2, 1)
 
     height = max(LANES, 2**18 // max(n, 1))
@@ -58,38 +62,72 @@ def _aligned_like(panel: Ints) -> Ints:
     return room[skipped : skipped + panel.size].reshape(panel.shape)
 
 
-@kernel
-def _sort(keys: Ints, start: int, stop: int) -> Any:
-    """Sort each lane of some rows, and count its inversions."""
+@subroutine
+def _sort_few(keys: Ints, first: int, size: int, mark: Any) -> Any:
+    """Sort a run by insertion, mark it, and count its inversions."""
+    inversions = repeat(keys, 0)
+    for newest in range(_RUN):
+        if newest < size:
+            key = newcomer = load(keys, first + newest) | mark
+            for place in range(newest):
+                sorted_key = load(keys, first + place)
+                inversions = inversions + (newcomer < sorted_key)
+                smaller, larger = order(sorted_key, key)
+                store(keys, first + place, smaller)
+                key = larger
+            store(keys, first + newest, key)
+    return widen(inversions)
+
+
+@subroutine
+def _merge(keys: Ints, first: int, last: int, half: int, next_mark: Any) -> Any:
+    """Merge ``half`` sorted rows with the marked ones after them, and count the inversions."""
+    gap = half
+    while gap:
+        # Runs of ``gap`` rows take turns, to be compared with the next run and to be skipped.
+        base = first + (gap if gap < half else 0)
+        reach = max(last - gap - base, 0)
+        for step in range((reach & -2 * gap) // 2 + min(reach & (2 * gap - 1), gap)):
+            row = base + step + (step & -gap)
+            smaller, larger = order(load(keys, row), load(keys, row + gap))
+            store(keys, row, smaller)
+            store(keys, row + gap, larger)
+        gap >>= 1
+    # Counted from the end, a marked key's place has risen by the larger keys that it overtook.
     zero, one, unmark = repeat(keys, 0), repeat(keys, 1), repeat(keys, ~1)
-    inversions, half = widen(zero), 1
-    for row in range(start + 1, stop, 2):
-        store(keys, row, load(keys, row) | one)
-    while half < stop - start:
-        for first in range(start, stop, 2 * half):
-            last, gap = min(first + 2 * half, stop), half
-            while gap:
-                # Runs of ``gap`` rows take turns, to be compared with the next run and skipped.
-                row = base = first + (gap if gap < half else 0)
-                while row + gap < last:
-                    smaller, larger = order(load(keys, row), load(keys, row + gap))
-                    store(keys, row, smaller)
-                    store(keys, row + gap, larger)
-                    row += 1 + ((row + 1 - base) & gap)
-                gap >>= 1
-            # The later half is marked, so an earlier key was overtaken by the marks now above it.
-            marks, next_mark = zero, one if (first - start) & (2 * half) else zero
-            for row in range(first, last):
-                key = load(keys, row)
-                marked = key & one
-                inversions = inversions + widen(marks & (marked - one))
-                marks = marks + marked
-                store(keys, row, key & unmark | next_mark)
-        half *= 2
+    places = widen(zero)
+    for chunk in range(first, last, _CHUNK):
+        marks = sums = zero
+        for row in range(chunk, min(chunk + _CHUNK, last)):
+            key = load(keys, row)
+            marks = marks + (key & one)
+            sums = sums + marks
+            store(keys, row, key & unmark | next_mark)
+        below = widen(repeat(keys, max(last - chunk - _CHUNK, 0)))
+        places = places + widen(sums) + widen(marks) * below
+    moved = max(last - first - half, 0)
+    return places - repeat(places, moved * (moved + 1) // 2)
+
+
+@subroutine
+def _sort(keys: Ints, start: int, stop: int) -> Any:
+    """Sort each lane of some rows, and count its inversions. Runs merge while still in cache."""
+    inversions, padded = widen(repeat(keys, 0)), _RUN
+    while padded < stop - start:
+        padded *= 2
+    for offset in range(0, padded, _RUN):
+        mark = repeat(keys, (offset & _RUN) != 0)
+        inversions = inversions + _sort_few(keys, start + offset, stop - start - offset, mark)
+        half = _RUN
+        while offset & half:
+            begin = offset + _RUN - 2 * half
+            mark, last = repeat(keys, (begin & 2 * half) != 0), min(start + offset + _RUN, stop)
+            inversions = inversions + _merge(keys, start + begin, last, half, mark)
+            half *= 2
     return inversions
 
 
-@kernel
+@subroutine
 def _untied_pairs(keys: Ints, start: int, stop: int, absent: Any) -> Any:
     """In each sorted lane, the pairs of observed keys that differ."""
     seen = below = previous = repeat(keys, 0)
@@ -106,20 +144,20 @@ def _untied_pairs(keys: Ints, start: int, stop: int, absent: Any) -> Any:
 def _sum_signs(
     columns: Ints, orders: Ints, panel: Ints, absent: int, keys: Ints, signs: Ints, counts: Ints
 ) -> None:
-    """For each column and lane: concordant less discordant pairs, and the subjects with both."""
+    """For each sorted column and lane: concordant less discordant pairs, and the subjects with both."""
     zero, one, missing = repeat(keys, 0), repeat(keys, 1), repeat(keys, absent)
     for index in range(len(columns)):
         total, start, size = widen(zero), 0, 0
-        while size < len(panel) and columns[index, orders[index, size]] != absent:
-            store(keys, size, load(panel, orders[index, size]))
-            rank = columns[index, orders[index, size]]
-            size += 1
-            if size == len(panel) or columns[index, orders[index, size]] != rank:
+        for row in range(len(panel)):
+            store(keys, row, load(panel, orders[index, row]))
+            size += columns[index, row] != absent
+        for row in range(1, size + 1):
+            if row == size or columns[index, row] != columns[index, row - 1]:
                 # Subjects tied in this column add nothing: put them in order, and take them off.
-                if size - start > 1:
-                    _sort(keys, start, size)
-                    total = total - _untied_pairs(keys, start, size, missing)
-                start = size
+                if row - start > 1:
+                    _sort(keys, start, row)
+                    total = total - _untied_pairs(keys, start, row, missing)
+                start = row
         seen = skipped = zero
         false_inversions = widen(zero)
         for row in range(size):

@@ -58,15 +58,15 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def repeat(_: Any, array: Any, number: Any) -> Any:
-    """``number`` in every lane, as wide as the array's integers."""
-    kind = _Lanes(array.dtype.bitwidth)
+def repeat(_: Any, like: Any, number: Any) -> Any:
+    """``number`` in every lane, as wide as the integers of an array or of other lanes."""
+    kind = like if isinstance(like, _Lanes) else _Lanes(like.dtype.bitwidth)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = builder.insert_element(kind.vector(None), values[1], ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, _Lanes(32).vector(None))
 
-    return kind(array, array.dtype), emit
+    return kind(like, types.Integer.from_bitwidth(kind.bits)), emit
 
 
 @intrinsic

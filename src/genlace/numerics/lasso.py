@@ -6,15 +6,17 @@ whole matrix is read only to refresh the fitted values and to look for coordinat
 
 import numpy as np
 
-from genlace.numerics.jit import vector_kernel
+from genlace.numerics.jit import subroutine, vector_kernel
 from genlace.numerics.types import Floats, Ints, Mask
 
-_MOST_PASSES = 100_000
+_MOST_PASSES = 20_000
+_ORDERED_PASSES = 12
+_NEARLY = 0.98
 _PADDING = 32
 
 
-@vector_kernel
-def _combine_rows(matrix: Floats, rows: Ints, weights: Floats, size: int, total: Floats) -> None:
+@subroutine
+def combine_rows(matrix: Floats, rows: Ints, weights: Floats, size: int, total: Floats) -> None:
     """``total = weights[:size] @ matrix[rows[:size]]``, four rows to a pass over ``total``."""
     for k in range(len(total)):
         total[k] = 0
@@ -29,23 +31,47 @@ def _combine_rows(matrix: Floats, rows: Ints, weights: Floats, size: int, total:
             total[k] += a * matrix[w, k]
 
 
-@vector_kernel
+@subroutine
+def _gather(gram: Floats, members: Ints, known: int, size: int, block: Floats) -> None:
+    """Grow ``block`` from ``known`` members to ``size``, four rows to a pass over the members."""
+    for j in range(0, size, 4):
+        w, x, y, z = members[j], members[j + 1], members[j + 2], members[j + 3]
+        for k in range(np.uint32(known if j + 4 <= known else 0), np.uint32(size)):
+            at = members[k]
+            a, b, c, d = gram[w, at], gram[x, at], gram[y, at], gram[z, at]
+            block[j, k], block[j + 1, k], block[j + 2, k], block[j + 3, k] = a, b, c, d
+
+
+@subroutine
 def _descend(
-    block: Floats, slack: Floats, beta: Floats, size: int, penalty: float, tolerance: float
+    block: Floats,
+    slack: Floats,
+    beta: Floats,
+    turns: Ints,
+    size: int,
+    penalty: float,
+    tolerance: float,
 ) -> bool:
     """Minimise over the working set. ``slack`` comes in as the target, and is used up."""
     width = -(-size // _PADDING) * _PADDING
     for j in range(size):
-        weight = beta[j]
+        weight, turns[j] = beta[j], j
         for k in range(width):
             slack[k] -= weight * block[j, k]
-    for _ in range(_MOST_PASSES):
+    seed = 1
+    for count in range(_MOST_PASSES):
+        # In a fixed order, descent crawls when one factor runs through all the variables.
+        for turn in range(size if count >= _ORDERED_PASSES else 0):
+            seed = (seed * 1664525 + 1013904223) & 0xFFFFFFFF
+            other = seed * (turn + 1) >> 32
+            turns[turn], turns[other] = turns[other], turns[turn]
         largest = 0.0
-        for j in range(size):
+        for turn in range(size):
+            j = turns[turn]
             pull = slack[j] + beta[j] * block[j, j]
             updated = (pull - min(max(pull, -penalty), penalty)) * (1 / block[j, j])
             step = block.dtype.type(updated - beta[j])
-            if abs(step) * block[j, j] > tolerance / 4:
+            if abs(step) * block[j, j] > tolerance / 4 or (updated == 0 and step != 0):
                 beta[j] = updated
                 largest = max(largest, abs(step) * block[j, j])
                 for k in range(width):
@@ -72,8 +98,9 @@ def _solve(
     Both are left at the solution. ``room`` is scratch space, square and padded.
     """
     p = len(target)
-    members, inside = np.empty(p, dtype=np.uint32), np.zeros(p, dtype=np.bool_)
+    members, inside = np.zeros(p + 4, dtype=np.uint32), np.zeros(p, dtype=np.bool_)
     beta, slack = np.empty(p, dtype=gram.dtype), np.zeros(p + _PADDING, dtype=gram.dtype)
+    turns = np.empty(p, dtype=np.uint32)
     size = gathered = 0
     for k in range(p):
         members[size], beta[size] = k, coefficients[k]
@@ -81,25 +108,25 @@ def _solve(
         size += coefficients[k] != 0
     solved = False
     while True:
+        # To admit a few too many at first is cheaper than to go round again.
+        threshold = entry + tolerance if solved else _NEARLY * entry
         for k in range(p):
             pull = target[k] - fitted[k]
-            if abs(pull) > entry + tolerance and not inside[k]:
+            if abs(pull) > threshold and not inside[k]:
                 # Its first step at once keeps out the many that merely resemble it.
-                step = gram.dtype.type((pull - np.copysign(penalty, pull)) / gram[k, k])
+                step = gram.dtype.type((pull - min(max(pull, -penalty), penalty)) / gram[k, k])
                 members[size], beta[size], inside[k] = k, step, True
                 size += 1
-                for other in range(p):
+                for other in range(p if step else 0):
                     fitted[other] += step * gram[k, other]
         if solved and size == gathered:
             break
+        _gather(gram, members, gathered, size, room)
         for j in range(size):
-            row, known = members[j], gathered if j < gathered else 0
-            for k in range(np.uint32(known), np.uint32(size)):
-                room[j, k] = gram[row, members[k]]
-            slack[j] = target[row]
+            slack[j] = target[members[j]]
         gathered = size
-        solved = _descend(room, slack, beta, size, penalty, tolerance)
-        _combine_rows(gram, members, beta, size, fitted)
+        solved = _descend(room, slack, beta, turns, size, penalty, tolerance)
+        combine_rows(gram, members, beta, size, fitted)
         if not solved:
             break
     for j in range(size):
@@ -119,7 +146,7 @@ def regress_nodes(
 ) -> None:
     """Fill penalties x nodes x variables ``paths``, for the nodes from ``first``."""
     p = len(gram)
-    fitted, earlier = np.empty(p), np.empty(p)
+    fitted, earlier = np.empty(p, dtype=gram.dtype), np.empty(p, dtype=gram.dtype)
     for index in range(paths.shape[1]):
         node = first + index
         for k in range(p):
@@ -183,4 +210,4 @@ def scratch_space(gram: Floats) -> Floats:
     """The ``room`` that these kernels need. Only the corner in use ever takes up memory."""
     # An odd number of cache lines to a row spreads that corner over the whole cache.
     width = (len(gram) // _PADDING + 1) * _PADDING + 64 // gram.itemsize
-    return np.zeros((len(gram), width), dtype=gram.dtype)
+    return np.zeros((len(gram) + 4, width), dtype=gram.dtype)

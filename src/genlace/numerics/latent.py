@@ -73,7 +73,7 @@ def null_spread(values: Floats, ordinal: Mask) -> Floats:
 
 
 def _invert_semirank(statistic: Floats, margins: Margins) -> Floats:
-    """Eq 5 is four times the covariance with a Gaussian cut in half, at correlation rho / sqrt 2."""
+    """Eq 5 is 4 x the covariance with a Gaussian cut in half, at correlation rho / sqrt 2."""
     halves = margins_from_shares(np.full((len(statistic), 1), 0.5))
     shrunk = invert_covariance(statistic / 4, halves, margins, np.zeros(1))
     return np.clip(np.sqrt(2) * shrunk, -1, 1)

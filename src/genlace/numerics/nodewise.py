@@ -8,7 +8,8 @@ from genlace.numerics.precision import Fit, to_sparse
 from genlace.numerics.types import Floats, Mask
 from genlace.parallel import map_blocks, spans
 
-_TOLERANCE = 1e-6
+_TOLERANCE = 1e-5
+_SMALLEST_RESIDUAL = 1e-3
 _BLOCK_CELLS = 2**20
 
 
@@ -18,15 +19,21 @@ def nodewise_path(matrix: Floats, penalties: Floats) -> list[Fit | None]:
     An edge is present when either of its two regressions has it.
     """
     p = len(matrix)
+    single = matrix.astype(np.float32)
+    tolerance = _TOLERANCE * matrix.diagonal().min()
 
     def regress(nodes: slice) -> tuple[sparse.csr_array, Floats, Mask]:
-        paths = np.zeros((len(penalties), nodes.stop - nodes.start, p))
-        solved = np.ones(len(penalties), dtype=bool)
-        regress_nodes(
-            matrix, nodes.start, penalties, _TOLERANCE, paths, solved, scratch_space(matrix)
-        )
-        variances = matrix.diagonal()[nodes] - np.einsum("snk,nk->sn", paths, matrix[nodes])
-        return to_sparse(paths.reshape(-1, p)), variances, solved
+        # Single precision is twice as fast, and enough unless coefficients are huge.
+        for gram in (single, matrix):
+            paths = np.zeros((len(penalties), nodes.stop - nodes.start, p), dtype=gram.dtype)
+            solved = np.ones(len(penalties), dtype=bool)
+            regress_nodes(
+                gram, nodes.start, penalties, tolerance, paths, solved, scratch_space(gram)
+            )
+            variances = gram.diagonal()[nodes] - np.einsum("snk,nk->sn", paths, gram[nodes])
+            if solved.all() and np.all(variances > _SMALLEST_RESIDUAL * gram.diagonal()[nodes]):
+                break
+        return to_sparse(paths.reshape(-1, p)), variances.astype(float), solved
 
     blocks = spans(p, min(max(1, _BLOCK_CELLS // (p * len(penalties))), 64))
     parts, variances, solved = zip(*map_blocks(regress, blocks), strict=True)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import get_lapack_funcs
 from scipy.sparse import csr_array
 
 from genlace.numerics.types import Floats
@@ -19,18 +19,22 @@ class Fit(NamedTuple):
 
 def invert_definite(matrix: Floats) -> tuple[Floats, float] | None:
     """The inverse and log-determinant of a symmetric matrix, if it is positive definite."""
-    factor, failed = lapack.dpotrf(matrix.T, lower=True)
-    if failed or not np.isfinite(log_determinant := 2 * np.log(factor.diagonal()).sum()):
+    factorise, invert = get_lapack_funcs(("potrf", "potri"), (matrix,))
+    factor, failed = factorise(matrix.T, lower=True)
+    if failed or not np.isfinite(
+        log_determinant := 2 * np.log(factor.diagonal(), dtype=float).sum()
+    ):
         return None
-    lower = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-    inverse = lower.T + lower
+    lower = invert(factor, lower=True, overwrite_c=True)[0]
+    inverse = np.add(lower.T, lower, order="C")
     np.fill_diagonal(inverse, lower.diagonal())
     return inverse, log_determinant
 
 
 def to_sparse(matrix: Floats) -> csr_array:
-    """The same as ``csr_array(matrix)``, several times faster."""
+    """The same as ``csr_array(matrix, dtype=float)``, several times faster."""
     rows, width = matrix.shape
     places = np.flatnonzero(matrix != 0)
     starts = np.searchsorted(places, np.arange(rows + 1) * width)
-    return csr_array((matrix.ravel()[places], places % width, starts), shape=matrix.shape)
+    values = matrix.ravel()[places].astype(float, copy=False)
+    return csr_array((values, places % width, starts), shape=matrix.shape)

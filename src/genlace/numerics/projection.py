@@ -14,7 +14,8 @@ def is_semidefinite(matrix: Floats) -> bool:
     """Whether no eigenvalue is negative by more than rounding explains."""
     lifted = matrix.copy()
     np.fill_diagonal(lifted, matrix.diagonal() * (1 + _ROUNDING))
-    return linalg.lapack.dpotrf(lifted.T, lower=True, overwrite_a=True)[1] == 0
+    factorise = linalg.get_lapack_funcs("potrf", (lifted,))
+    return factorise(lifted.T, lower=True, overwrite_a=True)[1] == 0
 
 
 def clip_eigenvalues(matrix: Floats) -> Floats:

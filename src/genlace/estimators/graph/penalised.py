@@ -98,8 +98,8 @@ def select_graph(
 ) -> PenalisedGraph:
     """Fit a penalised graph to subjects x columns, whose last ``n_covariates`` are only given.
 
-    ``selection="fixed"`` takes ``penalty``. ``"stability"`` fits both halves of ``n_splits`` splits,
-    which keep ``clusters`` (families) whole. The path ends at the first fit past ``most_edges``.
+    ``selection="fixed"`` takes ``penalty``. ``"stability"`` fits both halves of ``n_splits``
+    splits, which keep ``clusters`` (families) whole. The path ends at the first fit past ``most_edges``.
     """
     check_choice("correlation", correlation, CORRELATIONS)
     check_choice("projection", projection, PROJECTIONS)
@@ -165,7 +165,7 @@ def _score_path(
         if fit is not None:
             row["edges"] = edges = count_edges(fit.precision)
             if np.isnan(fit.log_determinant):
-                # The criteria need a determinant, so the most likely fit with these edges stands in.
+                # The criteria need a determinant: the likeliest fit with these edges stands in.
                 fit = refit_on_support(matrix, fit.precision) or fit
             terms = gaussian_loss(matrix, fit), edges, n_subjects, p
             row["hbic"], row["ebic"] = hbic(*terms), ebic(*terms)
@@ -194,9 +194,7 @@ def _path_notes(path: pd.DataFrame, criterion: str | None) -> list[str]:
     if failed := path.hbic.isna().sum():
         notes.append(f"{failed} of {len(path)} fits on the penalty path failed and were skipped.")
     if criterion and path.edges[path.chosen].iloc[0] == 0:
-        notes.append(
-            f"{criterion.upper()} chose the empty graph: no link gains more than it costs."
-        )
+        notes.append(f"{criterion.upper()} chose the empty graph: no link is worth its cost.")
     elif criterion and path.chosen[path.hbic.notna()].iloc[-1]:
         notes.append(
             f"{criterion.upper()} chose the smallest penalty that was fitted, so a denser graph "
