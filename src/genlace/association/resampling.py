@@ -1,12 +1,12 @@
 """Splits and permutations that respect sites, ancestry and families, and p-values from them."""
 
 import heapq
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from genlace.numerics.permutations import random_orders
 from genlace.numerics.types import Floats, Ints
 
 # Sums in another order differ by rounding, and a tie must still count as a hit.
@@ -39,10 +39,12 @@ class Exchange:
     def of(cls, strata: Ints, clusters: Ints) -> Self:
         """From each subject's stratum and family."""
         order = np.lexsort([strata, clusters])
-        alike = defaultdict(list)
-        for members in np.split(order, np.flatnonzero(np.diff(clusters[order])) + 1):
-            alike[tuple(strata[members].tolist())].append(members)
-        return cls([(np.array(rows), np.array(key)) for key, rows in alike.items()], strata.size)
+        sizes, kinds = np.bincount(clusters)[clusters[order]], []
+        for size in np.unique(sizes):
+            families = order[sizes == size].reshape(-1, size)
+            keys, codes = np.unique(strata[families], axis=0, return_inverse=True)
+            kinds += [(families[codes == code].astype(np.uint32), k) for code, k in enumerate(keys)]
+        return cls(kinds, strata.size)
 
     @property
     def movable(self) -> int:
@@ -54,13 +56,16 @@ class Exchange:
 
     def draw(self, count: int, rng: np.random.Generator) -> Ints:
         """Permutations x subjects."""
-        drawn = np.empty((count, self.size), np.uint32)
+        parts = []
         for families, strata in self.kinds:
-            moved = families[rng.permuted(np.tile(np.arange(len(families)), (count, 1)), axis=1)]
+            moved = families.take(random_orders(count, len(families), rng), axis=0)
             for stratum in np.flatnonzero(np.bincount(strata) > 1):
-                moved[..., strata == stratum] = rng.permuted(moved[..., strata == stratum], axis=2)
-            drawn[:, families] = moved
-        return drawn
+                alike = moved[..., strata == stratum]
+                orders = random_orders(count * len(families), alike.shape[2], rng)
+                moved[..., strata == stratum] = np.take_along_axis(alike, orders.reshape(alike.shape), 2)
+            parts.append(moved.reshape(count, -1))
+        places = np.concatenate([families.ravel() for families, _ in self.kinds])
+        return np.hstack(parts).take(np.argsort(places), axis=1)
 
 
 def permutation_p(observed: Floats | float, null: Floats) -> Floats:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from genlace.numerics.distance import centring_terms
-from genlace.numerics.jit import vector_kernel
+from genlace.numerics.jit import subroutine, vector_kernel
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, spans
 
@@ -30,7 +30,7 @@ class Features(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, sizes: Ints) -> Self:
-        """From subjects x columns with NaN for missing, and the number of columns in each feature."""
+        """From subjects x columns with NaN for missing, and each feature's number of columns."""
         missing, starts = np.isnan(values.T), np.r_[0, np.cumsum(sizes)]
         rows = np.where(missing, 0, values.T)
         rows = rows - (rows.sum(1) / np.maximum((~missing).sum(1), 1)).astype(rows.dtype)[:, None]
@@ -139,13 +139,6 @@ def exact_sums(x: Centred, y: Centred, blocks: list[slice], out: Floats) -> None
         out[place] = sums
 
 
-def permuted_products(a: Floats, b: Floats, permutations: Ints) -> Floats:
-    """The sum of a_ij b_kl over i < j, where each permutation takes i and j to k and l."""
-    sums = np.zeros(len(permutations))
-    _permuted_products(a, b, permutations, sums)
-    return sums
-
-
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """Several ranges, end to end.
 
@@ -162,7 +155,7 @@ def _single(values: np.ndarray) -> Floats:
 # Indices are unsigned below, as the check for negative ones would stop the loops vectorising.
 
 
-@vector_kernel
+@subroutine
 def _distances(
     values: Floats, low: int, high: int, i: int, at: int, size: int, row: Floats
 ) -> None:
@@ -201,7 +194,7 @@ def _sum_distances(features: Features, sums: Floats, squares: Floats, row: Float
     for f in range(sums.shape[0]):
         for i in range(1, sums.shape[1]):
             if present[f, i]:
-                _distances(values, starts[f], starts[f + 1], i, 0 * i, i, row)
+                _distances(values, starts[f], starts[f + 1], i, 0, i, row)
                 total = square = 0.0
                 for j in range(i):
                     distance = np.float64(row[j] * present[f, j])
@@ -227,14 +220,3 @@ def _fill(centred: Centred, first_row: int, first_column: int, out: Floats) -> N
                 )
             if 0 <= i - first_column < size:
                 out[f, place, i - first_column] = 0
-
-
-@vector_kernel
-def _permuted_products(a: Floats, b: Floats, permutations: Ints, sums: Floats) -> None:
-    # A row of a stays in the cache while every permutation visits it.
-    for i in range(1, a.shape[0]):
-        for draw in range(permutations.shape[0]):
-            moved, total = permutations[draw, i], 0.0
-            for j in range(i):
-                total += a[i, j] * b[moved, permutations[draw, j]]
-            sums[draw] += total

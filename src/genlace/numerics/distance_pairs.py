@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from genlace.numerics.jit import kernel, vector_kernel
+from genlace.numerics.jit import subroutine, vector_kernel
 from genlace.numerics.types import Floats, Ints
 
 SNPS_AT_ONCE = 256
@@ -44,19 +44,19 @@ class SortedColumns(NamedTuple):
         return type(self)(*(member[columns] for member in self))
 
 
-@kernel
+@subroutine
 def _centre(products: float, rows: float, totals: float, n: float, unbiased: int) -> float:
     return products - (2 * rows - totals / (n - unbiased)) / (n - 2 * unbiased)
 
 
-@kernel
+@subroutine
 def _variance(squares: float, rows: float, total: float, n: float, unbiased: int) -> float:
     """U-centring leaves nothing of a column with one odd value, except rounding."""
     centred = _centre(squares, rows, total * total, n, unbiased)
     return centred if centred > _ROUNDING * squares else 0.0
 
 
-@vector_kernel
+@subroutine
 def _row_sums(ordered: Floats, n: int, sums: Floats, unbiased: int) -> tuple[float, float]:
     """Fill each value's summed distance to the rest. Returns their total and centred square."""
     whole = squares = below = total = rows = 0.0
@@ -71,7 +71,7 @@ def _row_sums(ordered: Floats, n: int, sums: Floats, unbiased: int) -> tuple[flo
     return total, _variance(2 * (n * squares - whole * whole), rows, total, float(n), unbiased)
 
 
-@vector_kernel
+@subroutine
 def _concordant(x: Floats, y: Floats, times: Floats, ranks: Ints, spare: Ints, n: int) -> float:
     """The sum of y_j (x_j - x_i) over the pairs in which i comes before j in both x and y.
 
@@ -101,7 +101,7 @@ def _concordant(x: Floats, y: Floats, times: Floats, ranks: Ints, spare: Ints, n
     return total
 
 
-@vector_kernel
+@subroutine
 def _pair_sums(
     x: Floats, a: Floats, y: Floats, b: Floats, ranks: Ints, n: int
 ) -> tuple[float, float]:
@@ -115,7 +115,7 @@ def _pair_sums(
     return rows, rest
 
 
-@kernel
+@vector_kernel
 def sorted_products(x: SortedColumns, y: SortedColumns, unbiased: int, out: Floats) -> None:
     """Fill ``out[:, j, k]`` with the centred xy, xx, yy and n of column j of x and k of y.
 
@@ -157,7 +157,12 @@ _ONE, _TWO, _WITHIN, _B_ONE, _B_TWO, _SLOPE, _B, _B_SUM, _B_SQUARES, _Y_SQUARES,
 )
 
 
-@vector_kernel
+@subroutine
+def _bit(code: int, bit: int) -> float:
+    return 1.0 if code & bit else 0.0
+
+
+@subroutine
 def _sweep(calls: Ints, walk: Ints, y: Floats, b: Floats, n: int, sums: Floats) -> None:
     for at in range(0, n, _STEPS):
         rows = calls[walk[at]], calls[walk[at + 1]], calls[walk[at + 2]], calls[walk[at + 3]]
@@ -167,15 +172,15 @@ def _sweep(calls: Ints, walk: Ints, y: Floats, b: Floats, n: int, sums: Floats) 
             one, two, within = sums[_ONE + s], sums[_TWO + s], sums[_WITHIN + s]
             b_one, b_two = sums[_B_ONE + s], sums[_B_TWO + s]
             for step in range(_STEPS):
-                if four[step] & 2:
-                    within, one, b_one = within + one * ys[step], one + 2.0, b_one + bs[step]
-                if four[step] & 4:
-                    within, two, b_two = within + two * ys[step], two + 2.0, b_two + bs[step]
+                first, second = _bit(four[step], 2), _bit(four[step], 4)
+                within += (first * one + second * two) * ys[step]
+                one, b_one = one + first, b_one + first * bs[step]
+                two, b_two = two + second, b_two + second * bs[step]
             sums[_ONE + s], sums[_TWO + s], sums[_WITHIN + s] = one, two, within
             sums[_B_ONE + s], sums[_B_TWO + s] = b_one, b_two
 
 
-@vector_kernel
+@subroutine
 def _sweep_gapped(calls: Ints, walk: Ints, y: Floats, n: int, sums: Floats) -> None:
     """With missing calls the row sums b differ by SNP, so they run too, from 0 at the lowest y."""
     for at in range(0, n, _STEPS):
@@ -188,21 +193,20 @@ def _sweep_gapped(calls: Ints, walk: Ints, y: Floats, n: int, sums: Floats) -> N
             b, b_sum, b_squares = sums[_B + s], sums[_B_SUM + s], sums[_B_SQUARES + s]
             y_squares = sums[_Y_SQUARES + s]
             for step in range(_STEPS):
-                if four[step] & 1:
-                    slope, y_squares = slope + 2.0, y_squares + ys[step] * ys[step]
-                    b_sum, b_squares = b_sum + b, b_squares + b * b
-                if four[step] & 2:
-                    within, one, b_one = within + one * ys[step], one + 2.0, b_one + b
-                if four[step] & 4:
-                    within, two, b_two = within + two * ys[step], two + 2.0, b_two + b
-                b += (ys[step + 1] - ys[step]) * slope
+                known, first, second = _bit(four[step], 1), _bit(four[step], 2), _bit(four[step], 4)
+                slope, y_squares = slope + known, y_squares + known * (ys[step] * ys[step])
+                b_sum, b_squares = b_sum + known * b, b_squares + known * b * b
+                within += (first * one + second * two) * ys[step]
+                one, b_one = one + first, b_one + first * b
+                two, b_two = two + second, b_two + second * b
+                b += 2 * (ys[step + 1] - ys[step]) * slope
             sums[_ONE + s], sums[_TWO + s], sums[_WITHIN + s] = one, two, within
             sums[_B_ONE + s], sums[_B_TWO + s], sums[_SLOPE + s] = b_one, b_two, slope
             sums[_B + s], sums[_B_SUM + s], sums[_B_SQUARES + s] = b, b_sum, b_squares
             sums[_Y_SQUARES + s] = y_squares
 
 
-@kernel
+@subroutine
 def _count_calls(calls: Ints, rows: Ints, sign: int, counts: Ints) -> None:
     """Add or remove subjects in the counts of calls of at least 0, 1 and 2."""
     for row in rows:
@@ -212,7 +216,7 @@ def _count_calls(calls: Ints, rows: Ints, sign: int, counts: Ints) -> None:
                 count[s] += np.int32(sign) if line[s] & (1 << level) else np.int32(0)
 
 
-@kernel
+@vector_kernel
 def call_products(calls: Ints, y: SortedColumns, unbiased: int, out: Floats) -> None:
     """As `sorted_products`, in O(n), for (subjects + 1) x `SNPS_AT_ONCE` coded calls.
 
@@ -241,8 +245,8 @@ def call_products(calls: Ints, y: SortedColumns, unbiased: int, out: Floats) -> 
         for s in range(_END):
             sums[s] = 0.0
         for s in range(SNPS_AT_ONCE):
-            sums[_ONE + s], sums[_TWO + s] = 1 - counts[1, s], 1 - counts[2, s]
-            sums[_SLOPE + s] = -counts[0, s]
+            sums[_ONE + s], sums[_TWO + s] = (1 - counts[1, s]) / 2, (1 - counts[2, s]) / 2
+            sums[_SLOPE + s] = -counts[0, s] / 2
         b_total, yy = _row_sums(ys, present, b, unbiased)
         if gapped:
             _sweep_gapped(calls, walk, ys, present, sums)
@@ -259,7 +263,7 @@ def call_products(calls: Ints, y: SortedColumns, unbiased: int, out: Floats) -> 
                 b_rows = sums[_B_SQUARES + s] + first * (b_total + sums[_B_SUM + s])
                 squares = 2 * (n * sums[_Y_SQUARES + s] - (first + n * ys[0]) ** 2)
                 yy = _variance(squares, b_rows, b_total, n, unbiased)
-            products = 2 * (b_one + b_two) - 4 * sums[_WITHIN + s]
+            products = 2 * (b_one + b_two) - 8 * sums[_WITHIN + s]
             rows = (one + two) * b_total + (n - 2 * one) * b_one + (n - 2 * two) * b_two
             n0, n1, a0, a1, a2 = n - one, one - two, one + two, n - one + two, 2 * n - one - two
             a_total, a_rows = n0 * a0 + n1 * a1 + two * a2, n0 * a0**2 + n1 * a1**2 + two * a2**2

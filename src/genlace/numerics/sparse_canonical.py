@@ -15,7 +15,7 @@ from genlace.numerics.canonical import Weights
 from genlace.numerics.jit import vector_kernel
 from genlace.numerics.types import Floats
 
-_MOST_ROUNDS = 30
+_MOST_ROUNDS = 12
 _STARTS = 3
 # A lenient rule is for weak, spread-out signal. It admits no more noise features than about this.
 _MOST_LENIENT = 100
@@ -51,13 +51,14 @@ def sparse_cca(
     """Features x components of unit length, or of zeros once no dependence is left.
 
     ``cross`` holds correlations with a null standard deviation of ``spread``: Pearson's if
-    ``signed``, else squared distance correlations. Components share no feature.
+    ``signed``, else squared distance correlations. Components share no feature. A column-major
+    ``cross`` saves a copy.
     """
     weights = Weights(*(np.zeros((size, n_components)) for size in cross.shape))
     limits = [_limits(size, fdr, signed) for size in cross.shape]
     for component in range(n_components):
         u, v = np.zeros(cross.shape[0]), np.zeros(cross.shape[1])
-        if not _fit(cross, x, y, *limits, spread, signed, u, v) > 0:
+        if not _fit(np.ascontiguousarray(cross.T), x, y, *limits, spread, signed, u, v) > 0:
             break
         sign = np.sign(u[np.abs(u).argmax()])
         weights.x[:, component], weights.y[:, component] = sign * u + 0, sign * v + 0
@@ -75,7 +76,7 @@ def _limits(size: int, fdr: float, signed: bool) -> Floats:
 def _deflate(cross: Floats, u: Floats, v: Floats) -> Floats:
     """Remove a component's features, and its trace in those that fell short of being selected."""
     column, row = cross @ v.astype(cross.dtype), u.astype(cross.dtype) @ cross
-    left = cross - np.outer(column, row / np.float32(u @ column))
+    left = cross - np.outer(row / np.float32(u @ column), column).T
     left[u != 0], left[:, v != 0] = 0, 0
     return left
 
@@ -137,7 +138,7 @@ def _select(
 
 @vector_kernel
 def _fit(
-    cross: Floats,
+    by_y: Floats,
     x: Profile,
     y: Profile,
     x_limits: Floats,
@@ -147,16 +148,18 @@ def _fit(
     best_u: Floats,
     best_v: Floats,
 ) -> float:
-    """Start from the columns with the highest peaks and the most evidence, and keep the best fit."""
-    rows, columns = cross.shape
-    promise, floor = np.zeros((2, columns), np.float32), np.float32(_HINT * spread)
-    for f in range(rows):
-        for g in range(columns):
-            size = abs(cross[f, g]) if signed else cross[f, g]
-            excess = max(size - floor, np.float32(0))
-            promise[0, g], promise[1, g] = max(promise[0, g], size), promise[1, g] + excess * excess
+    """Start from the y features with the highest peaks and the most evidence. Keep the best fit."""
+    columns, rows = by_y.shape
+    promise, scale, none = np.zeros((2, columns)), np.float32(1 / (_HINT * spread)), np.float32(0)
+    for g in range(columns):
+        peaks = evidence = none
+        for f in range(rows):
+            excess = (abs(by_y[g, f]) if signed else by_y[g, f]) * scale - np.float32(1)
+            square = excess * excess if excess > 0 else none
+            peaks, evidence = peaks + square * square * square, evidence + square
+        promise[0, g], promise[1, g] = peaks, evidence
     u, v, links, best = np.zeros(rows), np.zeros(columns), np.zeros(columns), 0.0
-    support = np.zeros(columns, np.int64)
+    support = np.zeros(rows, np.int64)
     for start in range(min(2 * _STARTS, columns)):
         first, value = 0, 0.0
         for g in range(columns):
@@ -168,26 +171,29 @@ def _fit(
             continue
         v[first] = 1.0
         for _ in range(_MOST_ROUNDS):
-            count = 0
-            for g in range(columns):
-                support[count], links[g] = g, 0.0
-                count += v[g] != 0
             for f in range(rows):
-                link = 0.0
-                for place in range(count):
-                    link += cross[f, support[place]] * v[support[place]]
-                u[f] = link
+                u[f] = 0.0
+            for g in range(columns):
+                if v[g] != 0:
+                    weight = v[g]
+                    for f in range(rows):
+                        u[f] += weight * by_y[g, f]
             if not _select(u, x, y, v, x_limits, spread, signed) > 0:
                 value = 0.0
                 break
+            count = 0
             for f in range(rows):
-                if u[f] != 0:
-                    for g in range(columns):
-                        links[g] += u[f] * cross[f, g]
+                support[count] = f
+                count += u[f] != 0
+            for g in range(columns):
+                link = 0.0
+                for place in range(count):
+                    link += u[support[place]] * by_y[g, support[place]]
+                links[g] = link
             value, change = _select(links, y, x, u, y_limits, spread, signed), 0.0
             for g in range(columns):
                 change, v[g] = change + (links[g] - v[g]) ** 2, links[g]
-            if not change > 1e-5:
+            if not change > 1e-3:
                 break
         value /= _length(y.sketch, v)
         if value > best:

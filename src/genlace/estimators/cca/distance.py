@@ -51,7 +51,7 @@ class DistanceMethod:
     def of(cls, x: Side, y: Side, layout: Layout, exact: bool) -> Self:
         """Read the genetic side a chunk at a time, and keep only its sums."""
         FEATURE_PAIRS.check(x.sizes.size * y.sizes.size, "This analysis")
-        tiles = np.empty((len(block_pairs(len(EVERYONE))), x.sizes.size, y.sizes.size), np.float32)
+        tiles = np.empty((len(block_pairs(len(EVERYONE))), y.sizes.size, x.sizes.size), np.float32).mT
         brain, profiles, errors = y.load(slice(None)), [], []
         right = Centred.of(brain) if exact else factorise(brain, layout.sample)
         with track(None if exact else "Distances", len(x.chunks())) as advance:
@@ -72,7 +72,7 @@ class DistanceMethod:
         return cls(x, y, layout, exact, tiles, (genetic, _profile(brain, layout)), float(error))
 
     def sums(self, blocks: Blocks) -> Floats:
-        total = np.zeros(self.tiles.shape[1:], np.float32)
+        total = np.zeros_like(self.tiles[0])
         for tile, (a, b) in zip(self.tiles, block_pairs(len(EVERYONE)), strict=True):
             if a in blocks and b in blocks:
                 total += tile

@@ -7,7 +7,8 @@ import numpy as np
 
 from genlace.association.resampling import Exchange, deal_folds
 from genlace.numerics.canonical import Weights
-from genlace.numerics.distance_features import Centred, Features, permuted_products
+from genlace.numerics.distance_features import Centred, Features
+from genlace.numerics.permutations import permuted_products
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, spans
 

@@ -42,7 +42,7 @@ class LinearMethod:
         if not sparse:
             _DENSE_FEATURES.check(max(x.sizes.size, y.sizes.size), "Plain linear CCA")
         (left, genetic), (right, brain) = _read(x, layout), _read(y, layout)
-        tiles = [cross(left[:, block].T, right[:, block].T) for block in layout.blocks]
+        tiles = [cross(right[:, block].T, left[:, block].T).T for block in layout.blocks]
         return cls((left, right), layout, tiles, (genetic, brain), sparse)
 
     @property
@@ -50,7 +50,7 @@ class LinearMethod:
         return SPARSITIES if self.sparse else _RIDGES
 
     def sums(self, blocks: Blocks) -> Floats:
-        total = self.tiles[blocks[0]].copy()
+        total = np.copy(self.tiles[blocks[0]])
         for block in blocks[1:]:
             total += self.tiles[block]
         return total
@@ -96,7 +96,7 @@ class _Selection:
 
 
 def _refit(method: LinearMethod, order: Ints, n_components: int) -> Floats:
-    sums = method.scores[0] @ method.scores[1].take(order, 1).T
+    sums = (method.scores[1].take(order, 1) @ method.scores[0].T).T
     weights = method.fit(sums, EVERYONE, method.levels[0], n_components)
     return np.array([method.agreement(sums, pair) for pair in weights.pairs()])
 

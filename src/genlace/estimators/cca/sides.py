@@ -49,7 +49,7 @@ class Side:
         """Runs of features that are small enough to load together."""
         cost = np.maximum(self.sizes * self.n_subjects, _VALUES_AT_ONCE // _FEATURES_AT_ONCE)
         edges = np.flatnonzero(np.diff(np.cumsum(cost) // _VALUES_AT_ONCE)) + 1
-        return list(map(slice, [0, *edges.tolist()], [*edges.tolist(), cost.size]))
+        return list(map(slice, [0, *edges.tolist()], [*edges.tolist(), cost.size], strict=True))
 
     def ungrouped(self) -> Side:
         """Every column as a feature of its own."""

@@ -1,6 +1,7 @@
 """Nine blocks of subjects, from which every training and held-out set is made."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -49,7 +50,7 @@ class Layout:
                 f"{np.unique(clusters).size} families, and each family must stay whole in one of "
                 f"{len(EVERYONE)} blocks. Check that --family names families, and not sites."
             )
-        blocks = list(map(slice, (np.cumsum(sizes) - sizes).tolist(), np.cumsum(sizes).tolist()))
+        blocks = [slice(*ends) for ends in pairwise([0, *np.cumsum(sizes).tolist()])]
         codes = np.unique_inverse(clusters[order]).inverse_indices
         return cls(order, blocks, cohort.strata[order], codes, rng.permutation(order.size), seed)
 
