@@ -82,6 +82,14 @@ def test_numbered_columns_follow_the_atlas(prefix, first):
     np.testing.assert_array_equal(labels["x"], power_atlas()["x"][::-1])
 
 
+def test_a_few_numbers_in_common_are_no_match(save):
+    smaller = save("index,name\n" + "".join(f"{k},area {k}\n" for k in range(1, 201)))
+    with pytest.raises(InputError, match="none of its regions"):
+        label_regions(power_atlas()["region"], read_atlas(smaller))
+    with pytest.raises(InputError, match="are not those of The Power atlas"):
+        read_atlas("power", smaller)
+
+
 def test_freesurfer_names_need_no_atlas():
     labels = label_regions(["rh_bankssts_area", "Left-Hippocampus", "age"])
     assert list(labels["network"]) == ["Temporal lobe", "Subcortex", ""]

@@ -137,6 +137,12 @@ def test_every_format_gives_the_same_links_and_signs(cohort, exported, name):
     ]
 
 
+def test_a_raw_takes_positions_from_the_bim_beside_it(cohort, exported, tmp_path):
+    shutil.copy(exported / "export.raw", tmp_path)
+    shutil.copy(exported / "plink1.bim", tmp_path / "export.bim")
+    assert read(tmp_path / "export.raw").variants["position"].equals(cohort[0].variants["position"])
+
+
 def test_a_bed_and_its_exported_vcf_count_the_same_allele(exported):
     assert read(exported / "plink1.bed").variants.equals(read(exported / "plain.vcf").variants)
 

@@ -74,8 +74,9 @@ def add_labels(atlas: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     by_name = (rows >= 0).any() and labels.attrs["named"]
     if not by_name:
         rows = pd.Index(labels["label"]).get_indexer(atlas["label"])
-    # Names that match nothing may be laid on by number only if they cover the atlas.
-    if (rows < 0).all() or (not by_name and (rows < 0).mean() > 0.5):
+    # Any two tables share low numbers. Only an image's colour table may list more than is there.
+    alike = "image" in atlas.attrs or len(labels) == len(atlas)
+    if not by_name and ((rows < 0).mean() > 0.5 or not alike):
         raise InputError(
             f"{labels.attrs['source']}: its regions ({_first_few(labels)}) are not those of "
             f"{atlas.attrs['source']} ({_first_few(atlas)}). Use the atlas's names or numbers."
@@ -156,5 +157,7 @@ def _by_number(names: pd.Index, atlas: pd.DataFrame) -> np.ndarray:
         if set(numbers + 1) != set(labels):
             return rows
         numbers += 1
-    rows[parts.index] = labels.get_indexer(numbers)
+    # A few numbers in common are chance: the measures then come from another atlas.
+    if numbers.isin([0, *labels]).all():
+        rows[parts.index] = labels.get_indexer(numbers)
     return rows

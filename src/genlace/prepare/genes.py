@@ -46,25 +46,36 @@ def name_genes(variants: pd.DataFrame, genes: pd.DataFrame, flank: int = 0) -> p
     )
 
 
+def check_genes(variants: pd.DataFrame, genes: pd.DataFrame) -> str:
+    """Refuse genes that the SNPs cannot be mapped to, and otherwise say what is known of builds."""
+    source = genes.attrs.get("source", "genes")
+    variants, genes = (
+        table.assign(chromosome=standard_chromosomes(table["chromosome"]))
+        for table in (variants, genes)
+    )
+    placed = variants["position"].fillna(0).gt(0) & variants["chromosome"].ne("")
+    ours, theirs = variants["chromosome"][placed].unique(), genes["chromosome"].unique()
+    if len(variants) and not len(ours):
+        raise InputError(
+            f"{source}: the genotypes have no positions, so they cannot be mapped to genes. "
+            "Give them as PLINK, VCF or BGEN files, or leave out --genes."
+        )
+    if len(variants) and not ours.isin(theirs).any():
+        raise InputError(
+            f"{source}: its chromosomes ({', '.join(theirs[:4])}, ...) are none of those of "
+            f"the SNPs ({', '.join(ours[:4])}, ...). Spell them the same way."
+        )
+    return check_builds(variants[placed], genes)
+
+
 def _on_one_line(variants: pd.DataFrame, genes: pd.DataFrame) -> tuple[Ints, Ints, Ints]:
     """SNPs, gene starts and gene ends with the chromosomes laid far apart. -1 is no place."""
-    source = genes.attrs.get("source", "genes")
+    check_genes(variants, genes)
     ours, theirs = (standard_chromosomes(table["chromosome"]) for table in (variants, genes))
     positions = variants["position"].fillna(0).to_numpy(np.int64)
     placed = (positions > 0) & ours.ne("").to_numpy()
     chromosomes = pd.Index(theirs.unique())
     codes = chromosomes.get_indexer(ours)
-    if len(variants) and not placed.any():
-        raise InputError(
-            f"{source}: the genotypes have no positions, so they cannot be mapped to genes. "
-            "Give them as PLINK, VCF or BGEN files, or leave out --genes."
-        )
-    if len(variants) and (codes[placed] < 0).all():
-        raise InputError(
-            f"{source}: its chromosomes ({', '.join(chromosomes[:4])}, ...) are none of those of "
-            f"the SNPs ({', '.join(ours[placed].unique()[:4])}, ...). Spell them the same way."
-        )
-    check_builds(variants.assign(chromosome=ours), genes.assign(chromosome=theirs))
     origins = (chromosomes.get_indexer(theirs) + 1) * _CHROMOSOME_SPAN
     places = np.where(placed & (codes >= 0), (codes + 1) * _CHROMOSOME_SPAN + positions, -1)
     return places, origins + genes["start"].to_numpy(), origins + genes["end"].to_numpy()

@@ -11,8 +11,8 @@ from genlace.data import Genotypes
 from genlace.data.annotation import places_in_names, standard_chromosomes
 from genlace.errors import InputError
 from genlace.numerics.types import Mask
-from genlace.prepare.builds import builds_of_variants, check_builds
-from genlace.prepare.genes import snps_in_genes
+from genlace.prepare.builds import builds_of_variants
+from genlace.prepare.genes import check_genes, snps_in_genes
 
 _POSITION = r"(\d[\d,_]*(?:\.\d+)?)\s*([km]?)(?:bp?)?"
 _REGION = re.compile(
@@ -183,13 +183,11 @@ def _by_gene(
             f"--keep-genes: none of its genes ({_some(names)}) is in {source}, which has "
             f"{_some(genes['gene'])}. List them by those names."
         )
-    check_builds(genotypes.file_variants, genes)
+    check_genes(genotypes.file_variants, genes)
     chosen = genes[genes["gene"].str.lower().isin(names.str.lower())]
     kept = np.zeros(genotypes.shape[1], bool)
-    if (
-        standard_chromosomes(chosen["chromosome"])
-        .isin(genotypes.variants["chromosome"].unique())
-        .any()
+    if set(standard_chromosomes(chosen["chromosome"])) & set(
+        genotypes.variants["chromosome"].unique()
     ):
         kept[snps_in_genes(genotypes.variants, chosen, flank)["snp"]] = True
     if not kept.any():

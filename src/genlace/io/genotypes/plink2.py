@@ -79,7 +79,7 @@ def open_pgen(path: Path) -> Fileset:
     import_extra("pgenlib", "pgen", path)
     pvar, psam = require_sidecars(path, sidecars(path))
     subjects, families = _read_psam(psam)
-    sites, build = _read_pvar(pvar)
+    sites, build = read_pvar(pvar)
     variants, site, allele = split_alleles(sites)
     source = _Pgen(path.resolve(), len(subjects), site, allele)
     if len(subjects) and len(variants):
@@ -97,7 +97,8 @@ def _read_psam(path: Path) -> tuple[pd.Index, pd.Index | None]:
     return pd.Index(rows.column(1)), pd.Index(rows.column(0))
 
 
-def _read_pvar(path: Path) -> tuple[pd.DataFrame, str | None]:
+def read_pvar(path: Path) -> tuple[pd.DataFrame, str | None]:
+    """The sites of a .pvar or a .bim, and the genome build if it declares one."""
     tables, names, build = [], list[str](), None
     for first_line, text in stream_text(path):
         rows = split_rows(

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genlace.errors import InputError
+from genlace.io.genotypes import plink2
 from genlace.io.genotypes.fileset import Fileset, variant_table
 from genlace.io.genotypes.seekable import Seekable, runs
 from genlace.io.rows import BLANKS, split_rows
@@ -100,9 +101,25 @@ def open_raw(path: Path) -> Fileset:
     people = pd.DataFrame(subjects, dtype="str").reindex(columns=range(2)).fillna("").astype("str")
     is_snp, variants = describe_columns(names.str.removeprefix("#"))
     source = _Raw(file, np.array(marks), np.flatnonzero(is_snp))
-    if leading[0] == "IID":
-        return Fileset(source, pd.Index(people[0].array), variants)
-    return Fileset(source, pd.Index(people[1].array), variants, pd.Index(people[0].array))
+    ids = pd.Index(people[int(leading[0] != "IID")].array)
+    families = None if leading[0] == "IID" else pd.Index(people[0].array)
+    variants, note = _add_places(variants, path)
+    return Fileset(source, ids, variants, families, (note,))
+
+
+def sidecars(path: Path) -> list[Path]:
+    """The .pvar or .bim of the same name, if there is one."""
+    return [sites for sites in plink2.sidecars(path)[:1] if sites.is_file()]
+
+
+def _add_places(variants: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, str]:
+    """A .raw holds no positions, which loci and genes need, but the fileset it came from does."""
+    for sidecar in sidecars(path):
+        sites = plink2.read_pvar(sidecar)[0].drop_duplicates("id", keep=False)
+        if ((rows := pd.Index(sites["id"]).get_indexer(variants["id"])) >= 0).all():
+            places = sites.iloc[rows].reset_index(drop=True)[["chromosome", "position"]]
+            return variants.assign(**places), f"Positions were taken from {sidecar.name}."
+    return variants, f"{path.name} holds no positions. A .bim of the same name would give them."
 
 
 def describe_columns(names: pd.Series) -> tuple[Mask, pd.DataFrame]:

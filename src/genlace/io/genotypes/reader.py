@@ -25,7 +25,12 @@ _OPENERS = {
     ".bgen": bgen.open_bgen,
     ".raw": raw.open_raw,
 }
-_SIDECARS = {".bed": plink1.sidecars, ".pgen": plink2.sidecars, ".bgen": bgen.sidecars}
+_SIDECARS = {
+    ".bed": plink1.sidecars,
+    ".pgen": plink2.sidecars,
+    ".bgen": bgen.sidecars,
+    ".raw": raw.sidecars,
+}
 _COMPANION = re.compile(r"\.(bim|fam|pvar(\.zst|\.gz)?|psam|sample|tbi|csi|bgi)$")
 _CONVERSIONS = {".ped": "--pedmap", ".map": "--pedmap", ".tped": "--tfile", ".gen": "--data"}
 
@@ -122,7 +127,7 @@ def _open(path: Path) -> Fileset:
             f"{path}: genlace does not read {suffix} files. "
             f"Convert them with plink2 {_CONVERSIONS[suffix]} PREFIX --make-pgen."
         )
-    if suffix in _SIDECARS and suffix != path.suffix.lower():
+    if suffix in (".bed", ".pgen", ".bgen") and suffix != path.suffix.lower():
         raise InputError(f"{path}: a {suffix} file is read in place. Unpack it first.")
     found = _OPENERS.get(suffix, table.open_table)(path)
     if found.subjects.empty:
