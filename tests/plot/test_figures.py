@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.collections import LineCollection, PathCollection, QuadMesh
+from matplotlib.collections import LineCollection, QuadMesh
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.path import Path
@@ -16,6 +16,7 @@ import genlace
 from genlace import InputError, plot
 from genlace.data import Findings
 from genlace.plot import glass, style
+from genlace.plot.files import write_figure
 from genlace.prepare.atlas import COORDINATES, power_atlas
 
 
@@ -145,7 +146,7 @@ def test_manhattan_orders_chromosomes_by_number_and_survives_p_of_zero(graph, ax
     )
     plot.manhattan(with_table(graph.findings_, tests=tests), ax)
     assert [label.get_text() for label in ax.get_xticklabels()] == ["2", "10", "X"]
-    points = np.vstack([c.get_offsets() for c in ax.collections if isinstance(c, PathCollection)])
+    points = np.vstack([np.asarray(part.get_offsets()) for part in ax.collections])
     assert points[np.argsort(points[:, 0]), 1] == pytest.approx([3, 307.65, 1, 2], abs=0.01)
 
 
@@ -189,3 +190,13 @@ def test_the_wrong_input_is_named(graph, ax):
         plot.network(genlace.LatentGraph(), ax)
     with pytest.raises(InputError, match="no snp 'rs0'"):
         plot.hubs(graph, ax, snps=["rs0"])
+
+
+def test_png_file_holds_the_pixels_that_matplotlib_would_write(tmp_path):
+    def draw(figure):
+        figure.add_subplot().scatter([0, 1], [1, 0], 500, ["red", "blue"])
+        figure.savefig(tmp_path / "reference.png")
+
+    write_figure(draw, 1.3, tmp_path / "ours")
+    ours, reference = (plt.imread(tmp_path / f"{name}.png") for name in ("ours", "reference"))
+    np.testing.assert_array_equal(ours, reference)

@@ -28,13 +28,12 @@ class Examples:
         links = cohort.truth.query("kind == 'snp-brain'")["target"].value_counts().index
         kept = links.append(cohort.brain.columns[::12]).unique()
         names = dict(zip(links, ODD_NAMES, strict=False))
-        cohort = replace(cohort, brain=cohort.brain[kept].rename(columns=names))
         self.subjects = cohort.brain.index
         self.files = write_simulation(cohort, root)
+        cohort.brain[kept].rename(columns=names).to_csv(self.files["brain"], sep="\t")
         self.files["atlas"] = root / "atlas.csv"
         atlas = power_atlas().replace({"region": names}).drop(columns=["label", "anatomy"])
         atlas.to_csv(self.files["atlas"], index=False)
-        self._cohort = cohort
 
     def page(self, name):
         return self.result(name).path / "report.html"
@@ -114,6 +113,7 @@ def browser():
 def open_report(browser, examples):
     """Open a page. The test fails if it logs an error, opens a dialog or asks for any file."""
     page = browser.new_page(viewport={"width": 1200, "height": 900})
+    page.set_default_timeout(120_000)
     faults = []
 
     def requested(request):

@@ -25,7 +25,7 @@ def test_page_opens_with_its_finding_and_fits_a_phone_and_paper(open_report, exa
     for media, width in (("screen", 360), ("print", 688)):
         page.emulate_media(media=media)
         page.set_viewport_size({"width": width, "height": 800})
-        page.wait_for_function(f"document.documentElement.scrollWidth <= {width}", timeout=10_000)
+        page.wait_for_function(f"document.documentElement.scrollWidth <= {width}")
 
 
 def test_sorting_and_searching_reach_every_one_of_5000_rows(open_report, examples):
@@ -51,8 +51,8 @@ def test_sorting_and_searching_reach_every_one_of_5000_rows(open_report, example
 def test_3d_view_turns_and_names_a_region_inside_the_brain(open_report, examples):
     page = open_report("graph")
     stage = page.locator(".stage")
-    page.get_by_role("button", name="Top", exact=True).click()
     stage.scroll_into_view_if_needed()
+    page.get_by_role("button", name="Top", exact=True).click()
 
     def hub():
         """Where the one amber marker is on the screen, above the legend."""

@@ -22,6 +22,12 @@ def height_for(*lengths: int) -> float:
     return 0.75 + _ROW_INCHES * min(max(*lengths, 3), MOST_NAMES + 6)
 
 
+def room_for(labels: pd.Series) -> float:
+    """The share of a page's width that the longest line of these labels takes."""
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    return 0.012 + 0.0078 * max(longest, 7)
+
+
 def arrange(degrees: pd.Series, groups: pd.Series | None = None) -> pd.DataFrame:
     """Give each node, in order, a height ``y`` from 0 to 1, and say whether it is ``named``."""
     crowded = len(degrees) > MOST_NAMES

@@ -17,17 +17,16 @@ from genlace.prepare.atlas import COORDINATES
 MOST_HUBS = 12
 MOST_NETWORKS = 24
 MOST_CONNECTIONS = 400
-TILES_ACROSS = 4
 
-_LARGEST_AREA = 90
-_ROOMY = 40
+_LARGEST_AREA = 120
+_ROOMY = 25
 _UNPLACED = "No region has coordinates"
 
 
 def brain(result: Source, ax: Axes | None = None, *, component: int = 1) -> Axes:
     """Draw the regions that were found, from the side, from behind and from above.
 
-    A region's area shows its number of loci or, for distance CCA, its weight.
+    A region's size shows its number of loci or, for distance CCA, its weight.
 
     Parameters
     ----------
@@ -48,18 +47,17 @@ def brain(result: Source, ax: Axes | None = None, *, component: int = 1) -> Axes
     _scatter(ax, views, regions, 2, style.SOFT, linewidths=0)
     if found.empty:
         return ax
-    largest = max(found["value"].abs().max(), 0 if findings.kind == "dcca" else 3)
+    sizes = found["value"].abs()
+    largest = max(sizes.max(), 0 if findings.kind == "dcca" else 3)
+    areas = _LARGEST_AREA * min(1, (_ROOMY / len(found)) ** 0.5) * (0.12 + 0.88 * sizes / largest)
     colours = np.where(found["hub"], style.HIGHLIGHT, style.MAIN).tolist()
-    scale = _LARGEST_AREA * min(1, (_ROOMY / len(found)) ** 0.5) / largest
-    areas = scale * found["value"].abs()
     _scatter(ax, views, found, areas, colours, edgecolors="white", linewidths=0.5)
 
-    sizes = found["value"].abs()
     entries = {"Not found": style.dot(style.SOFT, 3)} if len(found) < len(regions) else {}
-    for size in dict.fromkeys([sizes.min(), sizes.max()]):
+    for size, area in {sizes.min(): areas.min(), sizes.max(): areas.max()}.items():
         loci = "1 locus" if size == 1 else f"{size:,.0f} loci"
         name = f"Weight {size:.2g}" if findings.kind == "dcca" else loci
-        entries[name] = style.dot(style.MAIN, scale * size)
+        entries[name] = style.dot(style.MAIN, area)
     if found["hub"].any():
         entries["Hub"] = style.dot(style.HIGHLIGHT, 45)
     style.legend(ax, entries, below=True)
@@ -192,7 +190,7 @@ def placed_networks(findings: Findings) -> dict[str, pd.DataFrame]:
 
 def tile_grid(count: int) -> tuple[int, float]:
     """How many small brains go across a page, and how many inches tall all of them are."""
-    columns = min(max(count, 3), TILES_ACROSS)
+    columns = 5 if count > MOST_HUBS else min(max(count, 2), 4)
     return columns, -(-max(count, 1) // columns) * 4.6 / columns
 
 

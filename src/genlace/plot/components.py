@@ -68,7 +68,7 @@ def null_distribution(
     method: Literal["distance", "linear"] | None = None,
     component: int = 1,
 ) -> Axes:
-    """Draw the correlations that permuted subjects give, and those observed in each split.
+    """Draw the test statistics that permuted subjects give, and those observed in each split.
 
     Parameters
     ----------
@@ -92,8 +92,8 @@ def null_distribution(
     heights = bins["count"] / bins["count"].max()
     ax.stairs(heights, [*bins["low"], bins["high"].iloc[-1]], fill=True, color=style.SOFT, lw=0)
     ax.vlines(observed["correlation"], 0, 0.45, colors=style.POSITIVE, linewidths=1, zorder=3)
-    subjects = "Training" if findings.headline["test"] == "refit" else "Held-out"
-    style.chart(ax, f"{subjects} {'distance ' * (method == 'distance')}correlation")
+    refit = findings.headline["test"] == "refit"
+    style.chart(ax, "Training correlation" if refit else "Test statistic, in held-out subjects")
     ax.set(yticks=[], ylim=(0, 1.25))
     ax.spines["left"].set_visible(False)
     style.title(ax, f"{method.capitalize()} CCA, p = {p_value:.2g}")

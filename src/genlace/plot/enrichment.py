@@ -35,7 +35,9 @@ def pathways(result: Source, ax: Axes | None = None, *, most: int = MOST_SETS) -
     ]
     genes = bipartite.arrange(bipartite.facing(links, "gene", "set", sets))
     genes = genes.assign(label=genes.index.map(style.shorten), hub=False)
-    span = (0.17, 0.52)
+    left, right = (bipartite.room_for(nodes["label"]) for nodes in (genes, sets))
+    middle = (1 + left - right) / 2
+    span = (middle - 0.15, middle + 0.15)
     ends = links["gene"].map(genes["y"]), links["set"].map(sets["y"])
     bipartite.join(ax, span, *ends, edgecolors=style.SOFT, linewidths=0.9)
     bipartite.column(ax, span[0], genes, "Gene", left=True)

@@ -1,17 +1,17 @@
 """Write a figure as files that a journal accepts."""
 
+import struct
 import threading
 import warnings
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from isal import isal_zlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
 PAGE_WIDTH = 7.2
 """In inches: two columns of a journal."""
@@ -24,7 +24,7 @@ _SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",  # Text stays text, for editors and for the reader's own fonts.
     "svg.hashsalt": "genlace",
 }
-# Matplotlib's settings are global, so only the packing of one image overlaps with other work.
+# Matplotlib's settings are global, so two reports cannot be drawn at once.
 _drawing = threading.Lock()
 
 
@@ -43,8 +43,29 @@ def write_figure(draw: Callable[[Figure], object], height: float, stem: Path) ->
         draw(figure)
         # With a layout engine, `savefig` would draw each format twice.
         canvas.draw()
-        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        png.write_bytes(_png(np.asarray(canvas.buffer_rgba())))
         figure.set_layout_engine(None)
         figure.savefig(svg, metadata={"Date": None})
-    image.save(png, dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH), compress_type=zlib.Z_RLE)
     return svg
+
+
+def _png(pixels: np.ndarray) -> bytes:
+    """RGBA pixels as a PNG file.
+
+    Pillow always searches for row filters, which takes ten times as long and gains nothing on
+    line art.
+    """
+    height, width, _ = pixels.shape
+    rows = np.zeros((height, 1 + 4 * width), np.uint8)  # The leading 0 means no filter.
+    rows[:, 1:] = pixels.reshape(height, -1)
+    dots_per_metre = round(_DOTS_PER_INCH / 0.0254)
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0),
+        b"pHYs" + struct.pack(">IIB", dots_per_metre, dots_per_metre, 1),
+        b"IDAT" + isal_zlib.compress(rows.data, 1),
+        b"IEND",
+    ]
+    framed = (
+        (len(part) - 4).to_bytes(4) + part + isal_zlib.crc32(part).to_bytes(4) for part in chunks
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)

@@ -62,7 +62,8 @@ def tiles(ax: Axes, titles: Sequence[str], columns: int) -> list[tuple[View, Vie
         write(ax, left + 172, level + 116, text, ha="center")
     _draw(ax, [view for pair in pairs for view in pair], folds=False)
     rows = -(-len(titles) // columns)
-    ax.set(xlim=(-20, width * columns - 26), ylim=(135 - height * rows + 20, 135))
+    start = -20 - width * max(columns - len(titles), 0) / 2
+    ax.set(xlim=(start, start + width * columns), ylim=(155 - height * rows, 135))
     return pairs
 
 

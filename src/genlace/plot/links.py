@@ -46,8 +46,8 @@ def network(result: Source, ax: Axes | None = None, *, most: int = MOST_LINKS) -
     regions["hub"] = links.groupby("target")["region_hub"].any()
 
     grouped = regions["network"].ne("").any()
-    left, right = (_room(nodes["label"][nodes["named"]]) for nodes in (snps, regions))
-    brackets = 0.98 - _room(regions["network"].map(style.shorten)) if grouped else 1.0
+    left, right = (bipartite.room_for(nodes["label"][nodes["named"]]) for nodes in (snps, regions))
+    brackets = 0.98 - bipartite.room_for(regions["network"].map(style.shorten)) if grouped else 1.0
     span = (left + 0.02, brackets - right - 0.02)
     strength = links["partial_correlation"].abs() / links["partial_correlation"].abs().max()
     crowding = min(1, (60 / len(links)) ** 0.4)
@@ -196,11 +196,6 @@ def _arranged_regions(findings: Findings, links: pd.DataFrame) -> pd.DataFrame:
     return arranged.assign(
         network=regions["network"], label=[style.shorten(name, 36) for name in regions.index]
     )
-
-
-def _room(labels: pd.Series) -> float:
-    """The share of a page's width that the longest label takes."""
-    return 0.012 + 0.0078 * max(labels.str.len().max(), 7)
 
 
 def _bracket_networks(ax: Axes, x: float, regions: pd.DataFrame) -> None:

@@ -1,5 +1,7 @@
 """The sections that every page ends with: what went in, the methods, and the run's record."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from genlace.report.blocks import Block, Bullets, Fold, Heading, Section, Table, Terms, Text
@@ -52,9 +54,8 @@ def record_section(result: Result) -> Section:
         )
         for item in result.run.get("inputs", ())
     ]
-    paths = {item.get("path"): item["name"] for item in result.run.get("inputs", ())}
     settings = [
-        (f"--{name.replace('_', '-')}", _setting(value, paths))
+        (f"--{name.replace('_', '-')}", _setting(value))
         for name, value in result.run.get("settings", {}).items()
         if value is not None and value is not False and value != [] and name != "out"
     ]
@@ -68,10 +69,15 @@ def record_section(result: Result) -> Section:
     )
 
 
-def _setting(value: object, names: dict[str, str]) -> str:
-    if isinstance(value, list):
-        return ", ".join(_setting(item, names) for item in value)
-    return "yes" if value is True else names.get(str(value), str(value))
+def _setting(value: object) -> str:
+    match value:
+        case list():
+            return ", ".join(map(_setting, value))
+        case True:
+            return "yes"
+        case str() if Path(value).is_absolute():
+            return Path(value).name
+    return str(value)
 
 
 def _tally(result: Result) -> Table | None:

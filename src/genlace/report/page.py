@@ -3,13 +3,12 @@
 import base64
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 import jinja2
 
-from genlace.parallel import map_blocks
 from genlace.plot.files import write_figure
 from genlace.report.blocks import Account, Block, Fold, Picture, Scene, Section
 from genlace.report.inputs import inputs_section, methods_section, record_section
@@ -25,9 +24,8 @@ def write_report(result: Result, folder: Path) -> Path:
     shared = [inputs_section(result), methods_section(account.methods), record_section(result)]
     sections = list(_filled([*account.sections, *shared]))
     blocks = list(_flatten(block for section in sections for block in section.blocks))
-    pictures = [block for block in blocks if isinstance(block, Picture)]
-    addresses = map_blocks(partial(_draw, folder=folder / "figures"), pictures)
-    images = {picture.name: address for picture, address in zip(pictures, addresses, strict=True)}
+    pictures = (block for block in blocks if isinstance(block, Picture))
+    images = {picture.name: _draw(picture, folder / "figures") for picture in pictures}
     page = _template().render(
         result=result,
         account=account,

@@ -39,7 +39,7 @@ def where(result: Result, component: int = 1, *, scene: bool = True) -> list[Blo
         f"The regions of component {component}" if dcca else "The regions that have a link",
         sentences(
             "From the side, from behind and from above, with both hemispheres showing through.",
-            f"A region's area is its {'weight' if dcca else 'number of linked loci'}.",
+            f"A region's size shows its {'weight' if dcca else 'number of linked loci'}.",
             unplaced and f"Not drawn, for lack of coordinates: {counted(unplaced, 'measure')}.",
         ),
         whole(lambda ax: brains.brain(result, ax, component=component), LEGEND_INCHES),

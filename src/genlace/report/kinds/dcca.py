@@ -93,12 +93,12 @@ def _evidence(result: Result) -> Section:
     null = Picture(
         "null_distribution",
         "The first component against chance",
-        "Grey is what the correlation comes to when subjects are permuted, so that genes and "
+        "Grey is what the statistic comes to when subjects are permuted, so that genes and "
         "brain are independent. "
         + (
             "The line is the real one, and a dependence puts it to the right of the grey."
             if refit
-            else "Each line is the real correlation in one split's held-out subjects, and a "
+            else "Each line is the real statistic in one split's held-out subjects, and a "
             "dependence puts most of them to the right of the grey."
         ),
         grid([partial(drawing.null_distribution, result, method=name) for name in fits], 2),
@@ -120,7 +120,7 @@ def _verdict(result: Result) -> str:
     p_value = f"(p = {probability(linear)})"
     match found, linear <= headline["alpha"]:
         case True, True:
-            return f"Linear CCA finds a dependence too {p_value}, so at least part of it is linear."
+            return "Linear CCA finds the dependence too, so at least part of it is linear."
         case True, False:
             return (
                 f"Linear CCA, on the same splits, finds no dependence {p_value}. The dependence "

@@ -52,6 +52,8 @@ def hidden_effects(result: Result) -> Section:
     passed = result.tests[result.tests["marginal_q_value"] <= level]
     marginal = _one_per_locus(result, passed, "marginal_p_value")
     wide = result.global_[result.global_["q_value"] <= level].sort_values("p_value")
+    # A multiple correlation is large by chance, and would be misread beside the others.
+    wide["correlation"] = wide["correlation"].mask(wide["test"] == "all measures")
     return Section(
         "Wider effects",
         [
@@ -62,15 +64,16 @@ def hidden_effects(result: Result) -> Section:
             ),
             Heading("Global effects"),
             table(
-                "Loci that act on the brain as a whole",
+                "Loci linked to the measures as a whole",
                 with_annotation(result, wide, "snp", "test"),
                 [*_PLACE, "test", "correlation", "p_value", "q_value"],
                 reading="Each locus is tested against the leading principal components of the "
-                "measures, against all measures at once, and against any whole-brain summary.",
+                "measures, against all measures at once, and against any whole-brain summary. A "
+                "strong link to a few regions can pass too.",
                 file="global.tsv",
                 titles={"test": "Against"},
             )
-            or Text(f"No locus acts on the brain as a whole, {at_level}."),
+            or Text(f"No locus is linked to the measures as a whole, {at_level}."),
             Heading("Marginal links"),
             Picture(
                 "manhattan",

@@ -13,6 +13,10 @@ function asText(text) {
 }
 
 async function drawScene(figure) {
+  if (!document.createElement("canvas").getContext("webgl")) {
+    figure.textContent = "The 3D view needs WebGL, which this browser has turned off.";
+    return;
+  }
   const stage = figure.querySelector(".stage");
   const { surface, groups } = JSON.parse(figure.querySelector("script").textContent);
   const brain = {
@@ -59,4 +63,10 @@ async function drawScene(figure) {
   }
 }
 
-document.querySelectorAll(".scene").forEach(drawScene);
+// Starting WebGL can take seconds, so the rest of the page comes first.
+for (const figure of document.querySelectorAll(".scene")) {
+  new Promise((start) => {
+    new IntersectionObserver(([view]) => view.isIntersecting && start()).observe(figure);
+    addEventListener("load", () => setTimeout(start, 2000));
+  }).then(() => drawScene(figure));
+}
