@@ -143,3 +143,31 @@ def test_an_opposite_effect_does_not_replicate_and_a_missing_measure_is_named():
     assert table["reason"].tolist() == ["", "measure: not among the measures"]
     with pytest.raises(genlace.InputError, match="nothing that the result found can be tested"):
         replicate(discovery, genotypes, brain.add_suffix("_mm"))
+
+
+def test_a_graphs_direct_link_replicates_and_an_indirect_one_does_not():
+    def cohort(seed, direct):
+        calls, values = planted(seed, snps=12)
+        values[:, 3] += values[:, 0] + direct * calls[:, 0]
+        genotypes = as_genotypes(calls)
+        return genotypes, as_table(values, genotypes)
+
+    graph = genlace.LatentGraph().fit(*cohort(20, direct=2)).findings_
+    for direct in (2, 0):
+        table = replicate(graph, *cohort(21, direct)).tables["replication"]
+        verdicts = table.set_index(["snp", "measure"])["replicated"]
+        assert verdicts["rs5", "m1"]
+        assert verdicts["rs0", "m3"] == bool(direct)
+
+
+def test_frozen_weights_replicate_only_where_the_dependence_holds():
+    def cohort(seed, counted="A", other="G"):
+        calls, values = planted(seed, 200, 12)
+        genotypes = as_genotypes(calls if counted == "A" else 2 - calls, 1, counted, other)
+        return genotypes, as_table(values, genotypes)
+
+    found = genlace.DistanceCCA(random_state=0).fit(*cohort(30)).findings_
+    genotypes, brain = cohort(31, "G", "A")
+    for table, expected in ((brain, True), (brain[::-1].set_axis(brain.index), False)):
+        component = replicate(found, genotypes, table).tables["replication"].iloc[0]
+        assert (component["replicated"], component["genetic_coverage"]) == (expected, pytest.approx(1))

@@ -1,0 +1,56 @@
+"""Choosing SNPs by a scan and then fitting a graph to the same subjects: wrongly, and rightly."""
+
+from dataclasses import replace
+from unittest.mock import patch
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+import genlace
+from genlace.estimators.graph import analysis
+from validation.plain_cohorts import as_genotypes, as_table, unrelated_calls
+from validation.study import save, standard_error, study_options
+
+SUBJECTS, SNPS, MEASURES, KEPT = 300, 2_000, 10, 50
+
+
+def links_of_both_routes(genotypes, brain):
+    strength = genlace.scan(genotypes, brain, pcs=0).tables["best"]["neg_log10_p"]
+    chosen = genotypes.select(snps=np.sort(strength.nlargest(KEPT).index))
+    graphs = {"top SNPs given to graph": genlace.LatentGraph(pcs=0).fit(chosen, brain)}
+    # A lower limit makes this small genome too large to hold, as a real one is.
+    with patch.object(analysis, "SNPS", replace(analysis.SNPS, most=KEPT)):
+        graphs["whole genome given to graph"] = genlace.LatentGraph(pcs=0).fit(genotypes, brain)
+    for route, graph in graphs.items():
+        edges = graph.edges_.query("kind == 'snp-brain'")
+        yield route, set(zip(edges["source"], edges["target"], strict=True))
+
+
+def main():
+    options = study_options(__doc__, runs=50).parse_args()
+    rows = []
+    for planted in (0, 5):
+        for run in range(options.runs):
+            rng = np.random.default_rng([options.seed, planted, run])
+            calls = unrelated_calls(rng, SUBJECTS, SNPS)
+            values = rng.standard_normal((SUBJECTS, MEASURES))
+            values[:, :planted] += 0.6 * calls[:, :planted]
+            genotypes, truth = as_genotypes(calls), {(f"rs{k}", f"m{k}") for k in range(planted)}
+            for route, links in links_of_both_routes(genotypes, as_table(values, genotypes)):
+                power = len(links & truth) / planted if planted else np.nan
+                rows.append((route, planted, len(links - truth) / max(len(links), 1), power))
+    runs = pd.DataFrame(rows, columns=["route", "planted", "false", "power"])
+    table = runs.groupby(["route", "planted"], as_index=False).agg(
+        fdr=("false", "mean"), standard_error=("false", standard_error), power=("power", "mean")
+    )
+    figure, ax = plt.subplots(figsize=(5, 2))
+    labels = table["route"] + ", " + table["planted"].astype(str) + " true links"
+    ax.barh(labels, table["fdr"], xerr=table["standard_error"])
+    ax.axvline(0.05, color="grey", ls=":")
+    ax.set_xlabel("False discovery rate")
+    save("scan_shortlist", table, figure)
+
+
+if __name__ == "__main__":
+    main()
