@@ -183,7 +183,7 @@ def test_only_a_resumable_run_keeps_its_blocks(tmp_path):
         interrupted(resumable=True)
     with write_folder(out, resumable=True) as folder:
         assert snapshot(folder) == {"blocks": False, "blocks/0.npz": "done"}
-        write_record(folder, {})
+        assert write_record(folder, {})["files"] == ["run.json"]
     assert set(snapshot(tmp_path)) == {"out", "out/run.json"}
 
 

@@ -11,10 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from genlace.errors import InputError
-from genlace.results.record import RECORD, read_record, recorded_files
+from genlace.results.record import BLOCKS, RECORD, read_record, recorded_files
 from genlace.results.swap import Swap
 
-BLOCKS = "blocks"
 _PARTIAL = ".partial"
 _LOCK = "genlace.lock"
 
@@ -36,7 +35,9 @@ def write_folder(
             yield swap.new
             _remove(swap.new / BLOCKS)
             _flush(swap.new)
-            swap.commit(earlier)
+            listed = map(Path, read_record(swap.new)["files"])
+            kept = {name for name in listed if not (swap.new / name).exists()}
+            swap.commit([name for name in earlier if name not in kept])
     except OSError as error:
         # A failed write names no file, or one in a workspace that is gone by now.
         if error.strerror and Path(error.filename or swap.new).is_relative_to(swap.workspace):

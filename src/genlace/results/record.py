@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from genlace.errors import InputError
 
 FORMAT_VERSION = 1
 RECORD = "run.json"
+# Where a resumable run keeps its finished work. It is no part of the result.
+BLOCKS = "blocks"
 # A subfolder of per-subject files lists them itself, which keeps their names out of run.json.
 LISTING = ".files.json"
 
@@ -35,9 +37,14 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
-def write_record(folder: Path, record: Mapping[str, Any]) -> dict[str, Any]:
-    """Write ``run.json``, listing the files that are now in ``folder``. Returns what it holds."""
-    files = sorted({*_list_files(folder, folder), RECORD})
+def write_record(
+    folder: Path, record: Mapping[str, Any], kept: Iterable[str] = ()
+) -> dict[str, Any]:
+    """Write ``run.json``, listing the files that are now in ``folder``. Returns what it holds.
+
+    It also lists ``kept``: files of the result being replaced that are to stay where they are.
+    """
+    files = sorted({*_list_files(folder, folder), *kept, RECORD})
     content = to_plain({"format_version": FORMAT_VERSION, **record, "files": files})
     _write_json(folder / RECORD, content)
     return dict(content)
@@ -82,7 +89,7 @@ def to_plain(value: Any) -> Any:
 def _list_files(folder: Path, root: Path) -> list[str]:
     """Every file below ``folder``. A subfolder that lists its own stands as that one list."""
     files = []
-    for path in sorted(folder.iterdir()):
+    for path in sorted(set(folder.iterdir()) - {root / BLOCKS}):
         own = [path / name for name in (RECORD, LISTING) if (path / name).is_file()]
         if path.is_dir() and not own:
             files += _list_files(path, root)

@@ -1,6 +1,7 @@
 """A result's tables and arrays as files, and back."""
 
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,17 +21,12 @@ _GZIPPED = {"tests"}
 _FOUND = ("kind", "summary", "headline", "notes")
 
 
-def write_tables(result: Result, folder: Path, earlier: Result | None = None) -> None:
-    """Write each table as a TSV file, and the arrays as one NPZ file.
-
-    A table that was loaded with ``earlier`` is copied, so that its file stays the same.
-    """
+def write_tables(result: Result, folder: Path, kept: Collection[str] = ()) -> None:
+    """Write each table as a TSV file and the arrays as one NPZ file, except the files ``kept``."""
     for name, table in result.tables.items():
-        if earlier and earlier.path and table is earlier.tables.get(name):
-            (earlier.path / _file_name(name)).copy(folder / _file_name(name))
-        else:
-            write_tsv(table, folder / _file_name(name))
-    if result.arrays:
+        if table_file(name) not in kept:
+            write_tsv(table, folder / table_file(name))
+    if result.arrays and _ARRAYS not in kept:
         arrays: dict[str, Any] = {
             name: np.array(array.tolist(), dtype=str) if array.dtype.kind in "OT" else array
             for name, array in result.arrays.items()
@@ -38,18 +34,20 @@ def write_tables(result: Result, folder: Path, earlier: Result | None = None) ->
         np.savez(folder / _ARRAYS, allow_pickle=False, **arrays)
 
 
-def seal(result: Result, folder: Path) -> Result:
+def seal(result: Result, folder: Path, kept: Collection[str] = ()) -> Result:
     """Write ``run.json``, the last file of a result."""
     tables = {
         name: {
-            "file": _file_name(name),
+            "file": table_file(name),
             "rows": len(table),
             "columns": table.dtypes.astype(str).to_dict(),
         }
         for name, table in result.tables.items()
     }
     found = {key: getattr(result, key) for key in _FOUND}
-    return replace(result, run=write_record(folder, {**result.run, **found, "tables": tables}))
+    return replace(
+        result, run=write_record(folder, {**result.run, **found, "tables": tables}, kept)
+    )
 
 
 def load_result(path: str | os.PathLike[str]) -> Result:
@@ -94,7 +92,8 @@ def result_folder(path: str | os.PathLike[str]) -> Path:
     return folder
 
 
-def _file_name(table: str) -> str:
+def table_file(table: str) -> str:
+    """The name of a table's file."""
     return f"{table}.tsv.gz" if table in _GZIPPED else f"{table}.tsv"
 
 

@@ -13,7 +13,7 @@ from genlace.io.lists import read_gene_list, read_snps
 from genlace.io.tables import read_table, table_path
 from genlace.io.tables.cells import split_sheet_name
 from genlace.io.tables.sheet import find_column
-from genlace.prepare.builds import check_builds
+from genlace.prepare.genes import check_genes
 from genlace.prepare.selection import select_snps
 from genlace.workflows.settings.cohort import CohortFiles
 from genlace.workflows.settings.common import Covariates, Settings
@@ -41,7 +41,7 @@ def read_cohort_files(settings: CohortFiles) -> CohortInputs:
     if settings.build:
         genotypes.file_variants.attrs["build"] = settings.build
     if genes is not None:
-        note = check_builds(genotypes.file_variants, genes)
+        note = check_genes(genotypes.file_variants, genes)
         genotypes = replace(genotypes, notes=(*genotypes.notes, note))
     genotypes = select_snps(
         genotypes,

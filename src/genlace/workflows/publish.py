@@ -1,7 +1,7 @@
 """From what an analysis found to a whole result folder."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import fields, replace
 from pathlib import Path
@@ -52,15 +52,15 @@ def publish(
     return replace(write_result(result, folder), path=settings.out)
 
 
-def write_result(result: Result, folder: Path, earlier: Result | None = None) -> Result:
-    """Write every file of a result. Tables that it shares with ``earlier`` are copied."""
+def write_result(result: Result, folder: Path, kept: Collection[str] = ()) -> Result:
+    """Write every file of a result, except those ``kept`` from its earlier state."""
     from genlace.report import write_report
 
     logger.info("Writing the tables and the report.")
-    write_tables(result, folder, earlier)
+    write_tables(result, folder, kept)
     write_exports(result, folder / "exports")
     write_report(result, folder)
-    return seal(result, folder)
+    return seal(result, folder, kept)
 
 
 def record_run(

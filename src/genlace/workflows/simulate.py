@@ -1,5 +1,6 @@
 """``genlace simulate``: write a simulated cohort as input files."""
 
+import inspect
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from genlace import simulate
+from genlace.data.limits import Limit
 from genlace.errors import InputError
 from genlace.io.simulated_scans import write_images, write_series
 from genlace.io.simulations import write_simulation
@@ -15,6 +17,8 @@ from genlace.workflows.publish import open_result, record_run
 from genlace.workflows.settings.simulate import SimulateSettings
 
 _OPTIONAL = ("subjects", "variables", "missing", "effect")
+_USUAL_VARIABLES = 264
+_VALUES = Limit(100_000_000, "values", "Ask for fewer --subjects or --variables.")
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ def run(settings: SimulateSettings) -> str:
     given = {name: value for name in _OPTIONAL if (value := getattr(settings, name)) is not None}
     for name in sorted(given.keys() - design.parameters.keys()):
         raise InputError(f"The {settings.design} design takes no --{name}. Leave it out.")
+    _check_size(settings, design)
     with open_result(settings) as folder:
         drawn = design.draw(
             seed=settings.seed, **{design.parameters[name]: value for name, value in given.items()}
@@ -69,3 +74,12 @@ def run(settings: SimulateSettings) -> str:
         f"Wrote the {settings.design} design to {settings.out}, with what was planted in truth.tsv."
         f"\nAnalyse it with: {shlex.join([*words, '--out', design.command])}"
     )
+
+
+def _check_size(settings: SimulateSettings, design: _Design) -> None:
+    """Every design is drawn in memory, and the latent graphs invert a square of their variables."""
+    defaults = inspect.signature(design.draw).parameters
+    subjects = settings.subjects or defaults["n_subjects"].default
+    variables = settings.variables or _USUAL_VARIABLES
+    square = variables if design.parameters is _LATENT else 0
+    _VALUES.check(variables * max(subjects, square), f"The {settings.design} design")

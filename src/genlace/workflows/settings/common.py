@@ -102,6 +102,12 @@ class Covariates(Settings):
     family: str | None = option(
         "Covariate that names the family.", None, metavar="COLUMN", panel="Covariates"
     )
+    visit: str | None = option(
+        "Keep this visit, in tables that have several rows for a subject.",
+        None,
+        metavar="[COLUMN=]VALUE",
+        panel="Input",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
