@@ -1,0 +1,77 @@
+"""Build the manual, and run the examples of the quickstart and the guides.
+
+A page's ``bash`` and ``python`` blocks run in order, in one empty folder. Its Python blocks share
+their variables. Blocks marked ``console`` or ``py`` are only shown.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+BUILD = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--fresh-env", "--quiet"]
+LAST_LINES = 40
+
+
+def script_of(page):
+    """One Python program that runs a page's examples. Tracebacks give the page's line numbers."""
+    steps = []
+    for block in MarkdownIt().parse(page.read_text(encoding="utf-8")):
+        if block.type != "fence" or block.info not in ("bash", "python"):
+            continue
+        code = "\n" * (block.map[0] + 1) + block.content
+        if block.info == "bash":
+            steps.append(f"check_call({['bash', '-euo', 'pipefail', '-c', code, str(page)]!r})")
+        else:
+            steps.append(f"exec(compile({code!r}, {str(page)!r}, 'exec'))")
+    return "\n".join(["from subprocess import check_call", *steps]) if steps else None
+
+
+def passes(name, command):
+    """Run a command in an empty folder, with this environment's genlace. Say how it went."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    started = time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env={**os.environ, "PATH": path, "MPLBACKEND": "Agg"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+    lines = [
+        f"{'FAILED' if done.returncode else 'ok':6} {name} ({time.monotonic() - started:.0f} s)"
+    ]
+    if done.returncode:
+        lines += [f"    {line[:300]}" for line in done.stdout.splitlines()[-LAST_LINES:]]
+    print("\n".join(lines), flush=True)
+    return not done.returncode
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", nargs="*", type=Path, help="run these pages, and build nothing")
+    parser.add_argument("--build-only", action="store_true", help="run no examples")
+    parser.add_argument("--jobs", type=int, default=os.process_cpu_count(), help="pages at a time")
+    options = parser.parse_args()
+
+    commands = {} if options.pages else {"docs/_build": [*BUILD, DOCS, DOCS / "_build"]}
+    pages = options.pages or [DOCS / "quickstart.md", *sorted(DOCS.glob("guides/*.md"))]
+    for page in () if options.build_only else pages:
+        if script := script_of(page.resolve()):
+            commands[os.path.relpath(page)] = [sys.executable, "-c", script]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        outcomes = list(pool.map(passes, commands, commands.values()))
+    sys.exit(0 if all(outcomes) else 1)
+
+
+if __name__ == "__main__":
+    main()
