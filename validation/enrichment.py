@@ -1,14 +1,16 @@
-"""How often enrichment finds a Reactome pathway in random SNPs, and in a planted one."""
+"""How often enrichment finds a pathway or a network in random lists, and a planted one."""
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from genlace.data import Findings
-from genlace.interpret.enrichment import enrich_queries
+from genlace.interpret.enrichment import enrich_networks, enrich_queries
+from genlace.interpret.features import with_regions
 from genlace.interpret.queries import Query, gene_queries
 from genlace.io.gene_sets import gene_set_table
 from genlace.io.genes import read_genes
+from genlace.prepare.atlas import power_atlas
 from genlace.workflows.annotation import Annotator
 from validation.study import SHARED_DATA, save, standard_error, study_options
 
@@ -76,7 +78,25 @@ def power(label, scan, sets, planted, loci, reach, runs, rng):
         queries.append(query_of(scan, leads, reach, str(run)))
     for null, found in found_by_each_null(queries, scan, sets):
         pairs = set(zip(found["query"], found["set"], strict=True))
-        yield row(label, "the planted", null, [(str(k), s) in pairs for k, s in enumerate(chosen)])
+        yield row(
+            label, "the planted pathway", null, [(str(k), s) in pairs for k, s in enumerate(chosen)]
+        )
+
+
+def networks(label, planted, size, runs, rng):
+    """Each run picks ``size`` Power regions, ``planted`` of them in a network of 9 or more."""
+    atlas = power_atlas().set_index("region")["network"]
+    features = with_regions(pd.DataFrame({"feature": atlas.index, "kind": "measure", "kept": True}))
+    large = atlas[atlas != ""].value_counts().loc[lambda counts: counts >= 9].index
+    outcomes = []
+    for network in rng.choice(large, runs):
+        inside = rng.choice(atlas.index[atlas == network], planted, replace=False)
+        others = rng.choice(atlas.index.drop(inside), size - planted, replace=False)
+        picked = {"feature": [*inside, *others], "side": "brain", "component": 1, "weight": 1.0}
+        fit = Findings("dcca", "", {}, {"features": features, "weights": pd.DataFrame(picked)})
+        found = set(enrich_networks(fit).query("q_value < @LEVEL")["set"])
+        outcomes.append(network in found if planted else bool(found))
+    return row(label, "the planted network" if planted else "any network", "default", outcomes)
 
 
 def row(scenario, finds, null, outcomes):
@@ -91,7 +111,7 @@ def draw(table):
             ax.errorbar(
                 own["share"], own["scenario"], xerr=2 * own["error"], fmt="o", c=colour, label=null
             )
-        ax.set_title(f"Finds {finds.removesuffix(' pathway')} pathway", loc="left", fontsize=10)
+        ax.set_title(f"Finds {finds}", loc="left", fontsize=10)
         ax.margins(y=0.15)
         ax.invert_yaxis()
     axes[0].axvline(LEVEL, color="grey", linestyle=":")
@@ -118,9 +138,11 @@ def main():
         *power("3 of 20 SNPs", array, sets, 3, 20, 0, runs, rng),
         *power("5 of 100 SNPs", array, sets, 5, 100, 0, runs, rng),
         *power("4 of 20 loci of 200 kb", array, sets, 4, 20, 100_000, runs, rng),
+        networks("15 regions", 0, 15, runs, rng),
+        networks("7 of 15 regions", 7, 15, runs, rng),
     ]
     table = pd.DataFrame(rows)
-    save("enrichment", table, draw(table))
+    save("enrichment", table, draw(table[table["finds"].str.endswith("pathway")]))
 
 
 if __name__ == "__main__":

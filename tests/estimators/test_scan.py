@@ -170,4 +170,7 @@ def test_frozen_weights_replicate_only_where_the_dependence_holds():
     genotypes, brain = cohort(31, "G", "A")
     for table, expected in ((brain, True), (brain[::-1].set_axis(brain.index), False)):
         component = replicate(found, genotypes, table).tables["replication"].iloc[0]
-        assert (component["replicated"], component["genetic_coverage"]) == (expected, pytest.approx(1))
+        assert (component["replicated"], component["genetic_coverage"]) == (
+            expected,
+            pytest.approx(1),
+        )

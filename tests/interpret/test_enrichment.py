@@ -29,6 +29,7 @@ def genome(sizes, spacing=1_000_000):
 
 @pytest.mark.parametrize("background", [20, 200])
 def test_a_list_gets_the_hypergeometric_tail_of_its_background(background):
+    """zqfang/GSEApy#121: a background was accepted and had no effect."""
     table = enrich(GENES[:5], SETS, GENES[:background]).set_index("set")
     tails = stats.hypergeom.sf([4, 2, -1], background, [8, 6, 4], 5)
     np.testing.assert_allclose(table.loc[["early", "mixed"], "p_value"], tails[:2], rtol=1e-12)
@@ -38,11 +39,13 @@ def test_a_list_gets_the_hypergeometric_tail_of_its_background(background):
 
 
 def test_files_and_python_objects_give_the_same_table(tmp_path):
+    """zqfang/GSEApy#122: two routes gave different p-values for one list and library."""
     lines = ["\t".join([name, "R-HSA-1", *map(str.lower, genes)]) for name, genes in SETS.items()]
     (tmp_path / "sets.gmt").write_text("\n".join(lines))
     (tmp_path / "background.txt").write_text("\n".join(GENES))
     read = enrich(GENES[:5], tmp_path / "sets.gmt", tmp_path / "background.txt")
     pd.testing.assert_frame_equal(read.iloc[:, :-2], enrich(GENES[:5], SETS, GENES).iloc[:, :-2])
+    assert set(read["background"]) == {len(GENES)}
     assert set(read["url"]) == {"https://reactome.org/content/detail/R-HSA-1"}
 
 

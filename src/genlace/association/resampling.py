@@ -62,7 +62,9 @@ class Exchange:
             for stratum in np.flatnonzero(np.bincount(strata) > 1):
                 alike = moved[..., strata == stratum]
                 orders = random_orders(count * len(families), alike.shape[2], rng)
-                moved[..., strata == stratum] = np.take_along_axis(alike, orders.reshape(alike.shape), 2)
+                moved[..., strata == stratum] = np.take_along_axis(
+                    alike, orders.reshape(alike.shape), 2
+                )
             parts.append(moved.reshape(count, -1))
         places = np.concatenate([families.ravel() for families, _ in self.kinds])
         return np.hstack(parts).take(np.argsort(places), axis=1)

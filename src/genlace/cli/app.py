@@ -96,10 +96,7 @@ def build_app() -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_genlace)
     for name in COMMANDS:
-        try:
-            app.command(name, no_args_is_help=name != "demo")(_command(name))
-        except ModuleNotFoundError:
-            continue
+        app.command(name, no_args_is_help=name != "demo")(_command(name))
     return app
 
 

@@ -59,8 +59,8 @@ def compare_findings(first: Findings, second: Findings, names: tuple[str, str]) 
     types = {"item": "str", "source": "str", "target": "str", "in_first": bool, "in_second": bool}
     main = counts.iloc[0]
     summary = (
-        f"{names[0]} reports {main['first']:,} {main['item']} and {names[1]} reports "
-        f"{main['second']:,}, among those that both tested. They share {main['overlap']:,}, where "
+        f"Of the {main['item']} that both tested, {names[0]} reports {main['first']:,} and "
+        f"{names[1]} reports {main['second']:,}. They share {main['overlap']:,}, where "
         f"chance would give {main['expected']:.2g} (Fisher's exact p "
         f"{f'= {main["p_value"]:.2g}' if main['p_value'] > 1e-300 else '< 1e-300'})."
     )

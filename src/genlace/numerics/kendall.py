@@ -1,7 +1,7 @@
 """Kendall's tau-a for all pairs of columns, by sorting many columns at once.
 
 With the subjects in the order of one column, another column's discordant pairs are its inversions,
-which a merge sort counts. Batcher's merging network compares the same places whatever the data, so
+which a merge sort counts. Batcher's bitonic network compares the same places whatever the data, so
 one vector instruction makes each comparison for a whole panel of columns: O(n log^2 n) a pair,
 with no branches.
 """
@@ -45,7 +45,8 @@ def kendall_tau(ranks: Floats) -> Floats:
         rows, lanes = block
         panel = np.ascontiguousarray(keys[lanes].T)
         signs, counts = np.empty((2, rows.stop - rows.start, LANES), dtype=wide)
-        _sum_signs(columns[rows], orders[rows], panel, absent, _aligned_like(panel), signs, counts)
+        room = _aligned_rows(2 * n + _RUN, narrow)
+        _sum_signs(columns[rows], orders[rows], panel, absent, room, signs, counts)
         tau[rows, lanes] = signs / np.maximum(counts * (counts - 1) // 2, 1)
 
     height = max(LANES, 2**18 // max(n, 1))
@@ -55,46 +56,72 @@ def kendall_tau(ranks: Floats) -> Floats:
     return upper + upper.T + np.eye(p)
 
 
-def _aligned_like(panel: Ints) -> Ints:
-    """Room for a panel whose rows straddle no cache lines, which would halve the speed."""
-    room = np.empty(panel.size + _CACHE_LINE, dtype=panel.dtype)
-    skipped = -room.ctypes.data % _CACHE_LINE // panel.itemsize
-    return room[skipped : skipped + panel.size].reshape(panel.shape)
+def _aligned_rows(count: int, dtype: type[np.integer]) -> Ints:
+    """Rows of lanes that straddle no cache lines, which would halve the speed."""
+    room = np.empty(count * LANES + _CACHE_LINE, dtype=dtype)
+    skipped = -room.ctypes.data % _CACHE_LINE // room.itemsize
+    return room[skipped : skipped + count * LANES].reshape(count, LANES)
 
 
 @subroutine
-def _sort_few(keys: Ints, first: int, size: int, mark: Any) -> Any:
+def _sort_few(keys: Ints, first: int, mark: Any) -> Any:
     """Sort a run by insertion, mark it, and count its inversions."""
     inversions = repeat(keys, 0)
     for newest in range(_RUN):
-        if newest < size:
-            key = newcomer = load(keys, first + newest) | mark
-            for place in range(newest):
-                sorted_key = load(keys, first + place)
-                inversions = inversions + (newcomer < sorted_key)
-                smaller, larger = order(sorted_key, key)
-                store(keys, first + place, smaller)
-                key = larger
-            store(keys, first + newest, key)
+        key = newcomer = load(keys, first + newest) | mark
+        for place in range(newest):
+            sorted_key = load(keys, first + place)
+            inversions = inversions + (newcomer < sorted_key)
+            smaller, key = order(sorted_key, key)
+            store(keys, first + place, smaller)
+        store(keys, first + newest, key)
     return widen(inversions)
 
 
 @subroutine
-def _merge(keys: Ints, first: int, last: int, half: int, next_mark: Any) -> Any:
-    """Merge ``half`` sorted rows with the marked ones after them, and count the inversions."""
-    gap = half
-    while gap:
-        # Runs of ``gap`` rows take turns, to be compared with the next run and to be skipped.
-        base = first + (gap if gap < half else 0)
-        reach = max(last - gap - base, 0)
-        for step in range((reach & -2 * gap) // 2 + min(reach & (2 * gap - 1), gap)):
-            row = base + step + (step & -gap)
-            smaller, larger = order(load(keys, row), load(keys, row + gap))
-            store(keys, row, smaller)
-            store(keys, row + gap, larger)
-        gap >>= 1
-    # Counted from the end, a marked key's place has risen by the larger keys that it overtook.
+def _order_four(keys: Ints, row: int, gap: int, a: Any, b: Any, c: Any, d: Any) -> None:
+    (a, c), (b, d) = order(a, c), order(b, d)
+    (a, b), (c, d) = order(a, b), order(c, d)
+    store(keys, row, a)
+    store(keys, row + gap, b)
+    store(keys, row + 2 * gap, c)
+    store(keys, row + 3 * gap, d)
+
+
+@subroutine
+def _order_eight(keys: Ints, low: int, high: int, gap: int, mirrored: bool) -> None:
+    """Three stages of the network, for one trip to memory: four rows from each of two places."""
+    start, step = (high + 3 * gap, -gap) if mirrored else (high, gap)
+    a, e = order(load(keys, low), load(keys, start))
+    b, f = order(load(keys, low + gap), load(keys, start + step))
+    c, g = order(load(keys, low + 2 * gap), load(keys, start + 2 * step))
+    d, h = order(load(keys, low + 3 * gap), load(keys, start + 3 * step))
+    _order_four(keys, low, gap, a, b, c, d)
+    _order_four(keys, high, gap, e, f, g, h)
+
+
+@subroutine
+def _merge(keys: Ints, first: int, last: int, half: int) -> None:
+    """Merge ``half`` sorted rows with the sorted ones after them."""
+    gap = half // 4
+    for row in range(gap):
+        _order_eight(keys, first + row, first + half + gap - 1 - row, gap, True)
+    gap //= 8
+    while gap > 1:
+        for base in range(first, last, 8 * gap):
+            for row in range(base, base + gap):
+                _order_eight(keys, row, row + 4 * gap, gap, False)
+        gap //= 8
+    # This may repeat a stage, which changes nothing.
+    for row in range(first, last, 8):
+        _order_eight(keys, row, row + 4, 1, False)
+
+
+@subroutine
+def _overtaken(keys: Ints, first: int, last: int, half: int, next_mark: Any) -> Any:
+    """The inversions that a merge undid, from where its marked keys went. Marks them afresh."""
     zero, one, unmark = repeat(keys, 0), repeat(keys, 1), repeat(keys, ~1)
+    # Counted from the end, a marked key's place has risen by the larger keys that it overtook.
     places = widen(zero)
     for chunk in range(first, last, _CHUNK):
         marks = sums = zero
@@ -110,19 +137,25 @@ def _merge(keys: Ints, first: int, last: int, half: int, next_mark: Any) -> Any:
 
 
 @subroutine
-def _sort(keys: Ints, start: int, stop: int) -> Any:
-    """Sort each lane of some rows, and count its inversions. Runs merge while still in cache."""
+def _sort(keys: Ints, start: int, stop: int, absent: int) -> Any:
+    """Sort each lane of some rows, and count its inversions. The rows after them are used up."""
     inversions, padded = widen(repeat(keys, 0)), _RUN
     while padded < stop - start:
         padded *= 2
+    for row in range(stop, start + padded):
+        store(keys, row, repeat(keys, absent + 1))
+    # Runs merge as soon as they can, while they are still in cache.
     for offset in range(0, padded, _RUN):
-        mark = repeat(keys, (offset & _RUN) != 0)
-        inversions = inversions + _sort_few(keys, start + offset, stop - start - offset, mark)
-        half = _RUN
+        if start + offset < stop:
+            mark = repeat(keys, (offset & _RUN) != 0)
+            inversions = inversions + _sort_few(keys, start + offset, mark)
+        half, last = _RUN, min(start + offset + _RUN, stop)
         while offset & half:
             begin = offset + _RUN - 2 * half
-            mark, last = repeat(keys, (begin & 2 * half) != 0), min(start + offset + _RUN, stop)
-            inversions = inversions + _merge(keys, start + begin, last, half, mark)
+            if start + begin + half < last:
+                _merge(keys, start + begin, last, half)
+            mark = repeat(keys, (begin & 2 * half) != 0)
+            inversions = inversions + _overtaken(keys, start + begin, last, half, mark)
             half *= 2
     return inversions
 
@@ -149,13 +182,13 @@ def _sum_signs(
     for index in range(len(columns)):
         total, start, size = widen(zero), 0, 0
         for row in range(len(panel)):
-            store(keys, row, load(panel, orders[index, row]))
             size += columns[index, row] != absent
         for row in range(1, size + 1):
+            store(keys, row - 1, load(panel, orders[index, row - 1]))
             if row == size or columns[index, row] != columns[index, row - 1]:
                 # Subjects tied in this column add nothing: put them in order, and take them off.
                 if row - start > 1:
-                    _sort(keys, start, row)
+                    _sort(keys, start, row, absent)
                     total = total - _untied_pairs(keys, start, row, missing)
                 start = row
         seen = skipped = zero
@@ -164,6 +197,6 @@ def _sum_signs(
             present = load(keys, row) < missing
             false_inversions = false_inversions + widen(skipped * present)
             seen, skipped = seen + present, skipped + one - present
-        discordant = _sort(keys, 0, size) - false_inversions
+        discordant = _sort(keys, 0, size, absent) - false_inversions
         store(signs, index, total + _untied_pairs(keys, 0, size, missing) - discordant - discordant)
         store(counts, index, widen(seen))

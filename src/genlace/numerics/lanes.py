@@ -1,4 +1,4 @@
-"""A row of 32 integers as one value inside a kernel, held in vector registers.
+"""A row of 16 integers as one value inside a kernel, held in vector registers.
 
 LLVM will not vectorise a short loop over lanes whose rows might overlap, so this spells the vectors
 out. It splits them to fit whatever registers the processor has.
@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 32
+LANES = 16
 
 
 class _Lanes(types.Type):

@@ -14,8 +14,8 @@ from genlace.prepare.freesurfer_names import describe_freesurfer
 
 COORDINATES = ["x", "y", "z"]
 REGION_COLUMNS = [*COORDINATES, "network", "anatomy"]
+STRUCTURES = {3: "Hippocampus", 4: "Amygdala", 5: "Basal ganglia", 6: "Thalamus", 7: "Cerebellum"}
 
-_STRUCTURES = {3: "Hippocampus", 4: "Amygdala", 5: "Basal ganglia", 6: "Thalamus", 7: "Cerebellum"}
 _FURTHEST_MM = 15
 
 
@@ -43,7 +43,7 @@ def _read_power_atlas() -> pd.DataFrame:
 
     words = seitzman["netName"].str.replace(r"\B([A-Z])", r" \1", regex=True).str.capitalize()
     names = words.str.replace(r"^(Cingulo|Fronto|Parieto) ", r"\1-", regex=True)
-    networks = pd.Series(structures).map(_STRUCTURES).fillna(names).replace("Unassigned", "")
+    networks = pd.Series(structures).map(STRUCTURES).fillna(names).replace("Unassigned", "")
     offsets = power[COORDINATES].to_numpy()[:, None] - seitzman[COORDINATES].to_numpy()
     distances = np.linalg.norm(offsets, axis=2)
     nearest = networks.to_numpy()[distances.argmin(axis=1)]

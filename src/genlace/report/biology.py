@@ -11,7 +11,10 @@ from genlace.report.wording import counted, percent, sentences
 from genlace.results import Result
 
 _MOST_OTHERS = 100
-_COLUMNS = ["set", "query", "overlap", "size", "expected", "p_value", "q_value", "members"]
+_COLUMNS = [
+    *("set", "source", "query", "overlap", "size", "signals", "expected"),
+    *("p_value", "q_value", "members"),
+]
 
 
 def enrichment_section(result: Result) -> Section:
@@ -69,14 +72,23 @@ def _tables(result: Result, kind: str, members: str) -> list[Block | None]:
     level = result.headline["enrichment_fdr"]
     found = rows["q_value"] <= level
     titles = {"set": kind.capitalize(), "query": "For", "members": members.capitalize()}
-    columns = _COLUMNS + ["source"] * (kind == "gene set" and rows["source"].nunique() > 1)
+    by_locus = kind == "gene set" and result.headline["enrichment_null"] == "locus"
+    sources = rows["source"].unique() if kind == "gene set" else ()
+    hidden = {"signals": not by_locus, "source": len(sources) < 2}
+    columns = [name for name in _COLUMNS if not hidden.get(name)]
     shared: dict[str, Any] = {"file": "enrichment.tsv", "titles": titles, "links": {"set": "url"}}
     enriched = table(
         f"Enriched {kind}s",
         rows[found],
         columns,
-        reading=f"Overlap counts the {members} found in the {kind}, out of its size among those "
-        "analysed. Expected is the overlap that chance gives.",
+        reading=sentences(
+            f"Overlap counts the {members} found in the {kind}, out of its size among those "
+            "analysed.",
+            "Signals counts their separate loci, and Expected is the number that chance gives."
+            if by_locus
+            else "Expected is the overlap that chance gives.",
+            len(sources) == 1 and f"The sets are from {sources[0]}.",
+        ),
         **shared,
     )
     others = table("Not enriched", rows[~found], columns, most=_MOST_OTHERS, **shared)

@@ -40,6 +40,7 @@ COLUMNS = {
     "p_value": ("p", "p-value, not corrected for the number of tests"),
     "partial_correlation": ("Partial r", "Correlation given the other SNPs and measures"),
     "q_value": ("q", "The smallest false discovery rate at which this row is reported"),
+    "signals": ("Signals", "Separate loci among the genes found in the set"),
     "snp": ("SNP", ""),
     "span": ("Locus (Mb)", "Chromosome, and the span of the SNPs that could be the cause"),
     "stability": ("Stability", "Share of the resamples that found it again"),

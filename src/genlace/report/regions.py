@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genlace.plot import brains, style
-from genlace.prepare.atlas import COORDINATES, nilearn_folder
+from genlace.prepare.atlas import COORDINATES, nilearn_folder, power_atlas
 from genlace.report.blocks import Block, Picture, Scene, Text
 from genlace.report.panels import whole
 from genlace.report.wording import counted, sentences
@@ -62,14 +62,15 @@ def atlas_picture(result: Result) -> Picture | None:
 
 
 def atlas_methods(result: Result) -> str:
-    built_in = result.tables["features"]["feature"].str.fullmatch(r"power_\d{3}(@\d+)?").any()
-    settings = result.run.get("settings", {})
-    atlas = settings.get("atlas")
+    features = result.tables["features"]
+    built_in = features["feature"].str.fullmatch(r"power_\d{3}(@\d+)?").any()
+    atlas = result.run.get("settings", {}).get("atlas")
     if atlas != "power" and (atlas or not built_in):
         return ""
+    networks = set(features.get("network", ())) - {""}
     return sentences(
         "Regions were those of the Power atlas (Power et al., 2011).",
-        not settings.get("labels")
+        networks <= set(power_atlas()["network"])
         and "Each took the network of the nearest region of a later atlas (Seitzman et al., 2020).",
     )
 

@@ -6,7 +6,7 @@ import pandas as pd
 from genlace.data import Genotypes
 from genlace.errors import InputError
 from genlace.numerics.types import Floats, Ints
-from genlace.prepare.atlas import COORDINATES, power_atlas
+from genlace.prepare.atlas import COORDINATES, STRUCTURES, power_atlas
 from genlace.simulate.genome import Genome, invent_gene_sets, invent_genome
 from genlace.simulate.simulation import Simulation
 
@@ -55,7 +55,8 @@ def cohort(
     -------
     Simulation
         ``truth`` lists the SNP-brain and brain-brain links, and ``extras["truth_features"]`` the
-        genes and regions that depend on each other.
+        genes and regions that depend on each other. ``extras["labels"]`` stands in for anatomical
+        names, with a rough lobe for each region.
 
     Examples
     --------
@@ -106,7 +107,8 @@ def cohort(
         extras={
             "truth_features": _truth_features(
                 genome, causal[direct.any(axis=1)], regions[explained >= _SHARED_SIGNAL]
-            )
+            ),
+            "labels": _rough_lobes(atlas),
         },
     )
 
@@ -162,6 +164,19 @@ def _shifts(covariates: pd.DataFrame, n_regions: int, rng: np.random.Generator) 
     terms = pd.get_dummies(covariates, drop_first=True).to_numpy(dtype=float)
     terms[:, 0] = (terms[:, 0] - 40) / -15
     return np.asarray(terms @ rng.normal(0.2, 0.1, (terms.shape[1], n_regions)))
+
+
+def _rough_lobes(atlas: pd.DataFrame) -> pd.DataFrame:
+    """A few planes through the brain, since no anatomical atlas is at hand offline."""
+    x, y, z = atlas[COORDINATES].to_numpy().T
+    parts = {
+        "occipital lobe": y < -72,
+        "temporal lobe": (y < 18) & ((z < -12) | ((z < 12) & (np.abs(x) > 44))),
+        "frontal lobe": y > -20,
+    }
+    lobes = pd.Series(np.select(list(parts.values()), list(parts), "parietal lobe"))
+    names = lobes.mask(atlas["network"].isin(STRUCTURES.values()), atlas["network"].str.lower())
+    return atlas[["region"]].assign(anatomy=np.where(x < 0, "Left ", "Right ") + names)
 
 
 def _truth_rows(

@@ -1,12 +1,12 @@
-"""``genlace demo``."""
+"""``genlace demo``: both papers' analyses, on a cohort whose truth is known."""
 
 import logging
-from dataclasses import replace
-from pathlib import Path
 
 from genlace import simulate, workflows
+from genlace.estimators.graph.estimator import LatentGraph
 from genlace.io.simulations import write_simulation
-from genlace.results.record import RECORD, read_record
+from genlace.results import Result
+from genlace.workflows.interpretation import compare, save_result
 from genlace.workflows.publish import open_result, record_run
 from genlace.workflows.settings.demo import DemoSettings
 
@@ -16,28 +16,36 @@ _TITLES = {"graph": "Latent graph", "dcca": "Distance CCA"}
 
 
 def run(settings: DemoSettings) -> str:
-    """Write ``inputs``, ``graph`` and ``dcca``, and return what to tell the user."""
-    settings = replace(settings, overwrite=settings.overwrite or _is_same_demo(settings))
-    lines = []
+    """Write ``inputs``, ``graph``, ``dcca`` and ``comparison``, and say what each found."""
+
+    def paragraph(title: str, name: str, *lines: str) -> str:
+        return "\n  ".join([title, *lines, f"Report: {settings.out / name / 'report.html'}"])
+
+    paragraphs, results = [], {}
     with open_result(settings) as folder:
         logger.info("Simulating a cohort. The first run also compiles, which takes longer.")
         cohort = simulate.cohort(seed=settings.seed)
-        (folder / "inputs").mkdir()
-        files = write_simulation(cohort, folder / "inputs")
+        (inputs := folder / "inputs").mkdir()
+        files = write_simulation(cohort, inputs) | {"labels": inputs / "labels.tsv"}
         common = {"site": "site", "seed": settings.seed, "threads": settings.threads}
         for command, title in _TITLES.items():
             logger.info("Running %s.", command)
             result = workflows.run(command, **files, **common, out=folder / command)
             found = simulate.describe_score(simulate.score(result, cohort))
-            report = settings.out / command / "report.html"
-            lines += [title, f"  {result.summary}", f"  {found}", f"  Report: {report}", ""]
+            lines = result.summary, result.headline["biology"], found
+            paragraphs.append(paragraph(title, command, *filter(None, lines)))
+            results[command] = result
+        comparison = save_result(_against_pearson(results["graph"], cohort), folder / "comparison")
+        paragraphs.append(paragraph("Against the baseline", "comparison", comparison.summary))
         record_run(settings, folder)
-    return "\n".join([*lines, f"The simulated files and their truth: {settings.out / 'inputs'}"])
+    where = f"The simulated files and their truth: {settings.out / 'inputs'}"
+    return "\n\n".join([*paragraphs, where])
 
 
-def _is_same_demo(settings: DemoSettings) -> bool:
-    """Running the demo again gives the same files, so nothing is lost by replacing them."""
-    if not Path(settings.out, RECORD).is_file():
-        return False
-    record = read_record(settings.out)
-    return record.get("command") == "demo" and record.get("seed") == settings.seed
+def _against_pearson(graph: Result, cohort: simulate.Simulation) -> Result:
+    """The latent-graph paper's baseline is the graphical lasso of Pearson correlations."""
+    logger.info("Comparing with a graph of Pearson correlations.")
+    baseline = LatentGraph(correlation="pearson").fit(
+        cohort.genotypes, cohort.brain, cohort.covariates, site="site"
+    )
+    return compare(graph, baseline, names=("the latent graph", "the Pearson graph"))

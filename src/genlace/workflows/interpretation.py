@@ -103,13 +103,17 @@ def enrich(
     return annotator.apply(findings, paper=_is_paper(preset)).tables["enrichment"]
 
 
-def compare(first: Any, second: Any) -> Result:
+def compare(
+    first: Any, second: Any, *, names: tuple[str, str] = ("the first", "the second")
+) -> Result:
     """Count what two analyses share, and test it against chance.
 
     Parameters
     ----------
     first, second
         Each a fitted estimator, a `Result` or its folder.
+    names
+        What the summary and the report call them.
 
     Returns
     -------
@@ -119,7 +123,7 @@ def compare(first: Any, second: Any) -> Result:
     """
     both = [_findings_of(fit) for fit in (first, second)]
     ours, theirs = (own if "biology" in own.headline else add_biology(own) for own in both)
-    return Result.from_findings(compare_findings(ours, theirs, ("The first", "the second")))
+    return Result.from_findings(compare_findings(ours, theirs, names))
 
 
 def save_result(

@@ -51,7 +51,9 @@ class DistanceMethod:
     def of(cls, x: Side, y: Side, layout: Layout, exact: bool) -> Self:
         """Read the genetic side a chunk at a time, and keep only its sums."""
         FEATURE_PAIRS.check(x.sizes.size * y.sizes.size, "This analysis")
-        tiles = np.empty((len(block_pairs(len(EVERYONE))), y.sizes.size, x.sizes.size), np.float32).mT
+        tiles = np.empty(
+            (len(block_pairs(len(EVERYONE))), y.sizes.size, x.sizes.size), np.float32
+        ).mT
         brain, profiles, errors = y.load(slice(None)), [], []
         right = Centred.of(brain) if exact else factorise(brain, layout.sample)
         with track(None if exact else "Distances", len(x.chunks())) as advance:

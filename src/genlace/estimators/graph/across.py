@@ -8,6 +8,7 @@ from genlace.association.pairs import PairTests
 from genlace.estimators.graph.marginal import Part, per_subject_correlation
 from genlace.estimators.graph.neighbours import (
     find_neighbours,
+    go_betweens,
     screening_limit,
     without_own_nodes,
 )
@@ -75,8 +76,11 @@ def _test_part(
         doubtful[:, measure] |= variables.node[:n_snps] == variables.node[members[measure, place]]
     snps, places = np.nonzero(doubtful & ~np.isnan(marginal.z))
     pairs = np.column_stack([snps, measures[places]])
-    given = without_own_nodes(members[places], pairs, variables.node)
-    full = variables.test(pairs, given, _weaker_in_ld(variables, snps, members[places]))
+    between = partial[:, n_snps:] * np.sqrt(subjects - variables.covariates)
+    rivals = go_betweens(z, between, snps, places)
+    given = np.hstack([members[places], np.where(rivals == NONE, NONE, rivals + n_snps)])
+    as_measured = _weaker_in_ld(variables, snps, given)
+    full = variables.test(pairs, without_own_nodes(given, pairs, variables.node), as_measured)
     correlation[snps, places] = full.correlation
     z[snps, places] = full.z * np.broadcast_to(scale, z.shape)[snps, places]
     correlation[np.isnan(z)] = np.nan
