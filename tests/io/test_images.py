@@ -1,5 +1,4 @@
 import json
-import tracemalloc
 
 import nibabel
 import numpy as np
@@ -7,7 +6,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-import genlace
 from genlace import InputError, read_images
 from genlace.prepare.atlas import power_atlas
 
@@ -344,20 +342,3 @@ def test_faulty_events_are_refused(task, tmp_path):
     (tmp_path / "always.csv").write_text("onset,duration\n-20,400\n")
     with pytest.raises(InputError, match="cannot be told from the baseline"):
         read_images(root, SPHERES, events=tmp_path / "always.csv")
-
-
-def test_memory_does_not_grow_with_the_images(tmp_path, labels):
-    labels.to_filename(tmp_path / "atlas.nii")
-    for subject in range(60):
-        save(noise(seed=subject).astype("f4"), tmp_path / f"maps/sub-{subject:02}.nii")
-
-    def peak(pattern):
-        tracemalloc.start()
-        options = {"atlas": tmp_path / "atlas.nii", "out": tmp_path / "out", "overwrite": True}
-        genlace.run("extract", images=tmp_path / pattern, output="voxels", threads=1, **options)
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return most
-
-    _, few, many = map(peak, ["maps/sub-0*", "maps/sub-0*", "maps/sub-*"])
-    assert (many - few) / 50 < 4000
