@@ -126,7 +126,7 @@ class _Canonical(BaseEstimator):
         )
 
     def _by_feature(self, side: str, grouping: Grouping, given: Any, groups: Any) -> list[Any]:
-        """Weights and stability in the order of the input, with 0 for a feature that was dropped."""
+        """Weights and stability in the order of the input, with 0 for a dropped feature."""
         features = grouping.members.drop_duplicates("feature")
         labels = pd.Index(features["label"], name="feature")
         if isinstance(given, pd.DataFrame) and groups is None and len(labels) == given.shape[1]:
@@ -192,10 +192,10 @@ class DistanceCCA(_Canonical):
     Examples
     --------
     >>> from genlace.simulate.factors import factor_design
-    >>> study = factor_design("nonlinear", n_subjects=300, n_features=10, n_true=3)
+    >>> study = factor_design("nonlinear", n_subjects=500, n_features=20, n_true=8)
     >>> model = DistanceCCA(n_permutations=999).fit(study.genotypes, study.brain)
     >>> model.p_value_ < 0.01, int((model.y_weights_[1] > 0).sum())
-    (True, 3)
+    (True, 8)
     """
 
     _method = "distance"
