@@ -98,10 +98,19 @@ def test_tau_matches_the_signs_of_all_subject_pairs(seed, n, p, digits):
     assert_allclose(kendall_tau(midranks(values)), expected, atol=1e-14)
 
 
-@pytest.mark.parametrize("n", [16_380, 70_000])
-def test_tau_does_not_overflow_in_a_large_cohort(n):
-    values = np.random.default_rng(0).normal(size=(n, 2)) @ [[1, -3], [0, 1]]
-    assert kendall_tau(midranks(values))[0, 1] == pytest.approx(stats.kendalltau(*values.T)[0])
+@pytest.mark.parametrize("n", [129, 257, 855, 2049, 16_382, 16_383, 70_000])
+def test_tau_holds_in_large_cohorts_with_ties_and_gaps(n):
+    rng = np.random.default_rng(n)
+    values = rng.normal(size=(n, 1)) * [1, -30, 1, -1] + rng.normal(size=(n, 4))
+    values[:, 2], values[:, 3] = values[:, 2].round(), np.maximum(values[:, 3].round(2), 0)
+    values[rng.random(values.shape) < [0, 0, 0.1, 0.3]] = np.nan
+    tau = kendall_tau(midranks(values))
+    for pair in combinations(range(4), 2):
+        both = values[:, pair][np.isfinite(values[:, pair]).all(axis=1)].T
+        size, ties = both.shape[1], [np.unique_counts(column).counts for column in both]
+        untied = [1 - np.sum(counts * (counts - 1)) / (size * (size - 1)) for counts in ties]
+        expected = stats.kendalltau(*both).statistic * np.sqrt(np.prod(untied))
+        assert tau[pair] == pytest.approx(expected, abs=1e-12)
 
 
 @given(st.integers(0, 2**16), st.integers(2, 60))

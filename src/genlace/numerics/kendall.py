@@ -38,7 +38,7 @@ def kendall_tau(ranks: Floats) -> Floats:
     keys[:p] = np.fmin(ranks.T, n + 1)
     keys[:p] *= 2
     orders = np.argsort(keys[:p], axis=1, kind="stable")
-    columns = np.sort(keys[:p], axis=1)
+    columns = np.take_along_axis(keys[:p], orders, axis=1)
     tau = np.zeros((p, len(keys)))
 
     def fill(block: tuple[slice, slice]) -> None:
@@ -50,10 +50,17 @@ def kendall_tau(ranks: Floats) -> Floats:
         tau[rows, lanes] = signs / np.maximum(counts * (counts - 1) // 2, 1)
 
     height = max(LANES, 2**18 // max(n, 1))
-    panels = spans(len(keys), LANES)
-    run_blocks(fill, [(rows, at) for at in panels for rows in spans(min(at.stop, p), height)])
-    upper = np.triu(tau[:, :p], k=1)
-    return upper + upper.T + np.eye(p)
+    # Below the diagonal, the last panel, which is partly empty, meets the fewest columns.
+    blocks = [
+        (slice(top, min(top + height, p)), lanes)
+        for lanes in spans(len(keys), LANES)
+        for top in range(lanes.start, p, height)
+    ]
+    run_blocks(fill, blocks)
+    lower = np.tril(tau[:, :p], k=-1)
+    lower += lower.T
+    np.fill_diagonal(lower, 1)
+    return lower
 
 
 def _aligned_rows(count: int, dtype: type[np.integer]) -> Ints:
