@@ -14,19 +14,20 @@ _NOUNS = {
     "snp-snp": "SNP-SNP links",
     "genetic": "genetic features",
     "brain": "brain features",
+    "networks": "connections between networks",
 }
 
 
 def score(fit: Any, truth: Simulation | pd.DataFrame) -> pd.DataFrame:
-    """Count how much of the truth a graph or a distance CCA found, and how much else.
+    """Count how much of the truth an analysis found, and how much else.
 
     A SNP-brain edge is true if any SNP of its locus was planted on its measure. A feature is found
-    if it has a weight in any component.
+    if it has a weight in any component, and a connection if distance CCA finds it in all subjects.
 
     Parameters
     ----------
     fit
-        A fitted `LatentGraph` or `DistanceCCA`, or a `Result` of either.
+        A fitted `LatentGraph` or `DistanceCCA`, what `connectivity` returned, or a `Result`.
     truth
         A simulation, or its table of truth.
 
@@ -38,15 +39,16 @@ def score(fit: Any, truth: Simulation | pd.DataFrame) -> pd.DataFrame:
         ``false_discovery_proportion`` and ``f1``.
     """
     findings: Findings = getattr(fit, "findings_", fit)
-    by = "kind" if findings.kind == "graph" else "side"
     tables = [truth] if isinstance(truth, pd.DataFrame) else [truth.truth, *truth.extras.values()]
-    table = next((table for table in tables if by in table), None)
-    if findings.kind not in ("graph", "dcca") or table is None:
+    column, by, count = _SCORERS.get(findings.kind, ("", "", _count_links))
+    if (table := next((table for table in tables if column in table), None)) is None:
         raise InputError(
             f"A {findings.kind} result cannot be scored against this truth. A graph needs source, "
-            "target and kind, and a dcca result needs side and feature."
+            "target and kind, dcca needs side and feature, and connectivity needs network_a and "
+            "network_b."
         )
-    count = _count_links if findings.kind == "graph" else _count_features
+    if findings.kind == "connectivity":
+        table = table.assign(kind="networks")
     rows = {name: count(findings, name, planted) for name, planted in table.groupby(by, sort=False)}
     counts = pd.DataFrame.from_dict(
         rows, orient="index", columns=["planted", "recovered", "reported", "false"]
@@ -82,3 +84,20 @@ def _count_features(findings: Findings, side: str, truth: pd.DataFrame) -> list[
     chosen = set(weights["feature"][(weights["side"] == side) & (weights["weight"] != 0)])
     planted = set(truth["feature"])
     return [len(planted), len(planted & chosen), len(chosen), len(chosen - planted)]
+
+
+def _count_connections(findings: Findings, _: str, truth: pd.DataFrame) -> list[int]:
+    rows = findings.tables["connectivity"].query("method == 'distance' and group == 'all'")
+    planted, found = (
+        set(map(frozenset, zip(table["network_a"], table["network_b"], strict=True)))
+        for table in (truth, rows[rows["q_value"] <= findings.headline["fdr"]])
+    )
+    return [len(planted), len(planted & found), len(found), len(found - planted)]
+
+
+# For each kind of result: a column that marks its truth, the column to score by, and the counter.
+_SCORERS = {
+    "graph": ("source", "kind", _count_links),
+    "dcca": ("feature", "side", _count_features),
+    "connectivity": ("network_a", "kind", _count_connections),
+}
