@@ -26,7 +26,7 @@ class Examples:
         self.result = cache(lambda name: getattr(self, f"_{name}")(root / name))
         cohort = genlace.simulate.cohort(500, 30, effect=0.45, seed=1)
         links = cohort.truth.query("kind == 'snp-brain'")["target"].value_counts().index
-        kept = links.append(cohort.brain.columns[::12]).unique()
+        kept = links.append(cohort.brain.columns[::7]).unique()
         names = dict(zip(links, ODD_NAMES, strict=False))
         self.subjects = cohort.brain.index
         self.files = write_simulation(cohort, root)

@@ -143,8 +143,10 @@ def test_cells_keep_small_numbers_and_leave_missing_ones_blank():
     shown = table("", frame)
     assert shown.rows == [
         ("3.0e-250", "1.20e-05", "1,234,567"),
-        ("0.0503", "\N{MINUS SIGN}1.50e+03", "5"),
+        ("0.0503", "\N{MINUS SIGN}1,500", "5"),
         ("", "", ""),
     ]
+    extremes = pd.DataFrame({"p_value": [0.0], "odds_ratio": [float("inf")]})
+    assert table("", extremes).rows == [("<1e-300", "\N{INFINITY}")]
     assert table("", frame, most=2).total == 3
     assert table("", frame.head(0)) is None

@@ -153,6 +153,13 @@ def _as_edges(scan: Findings) -> pd.DataFrame:
     return pd.DataFrame({"source": hits["snp"], "target": hits["measure"], "kind": "snp-brain"})
 
 
+def _reported_snps(findings: Findings) -> pd.Series:
+    if findings.kind == "dcca":
+        return findings.tables["weights"].query("weight != 0 and side == 'genetic'")["feature"]
+    edges = findings.tables["edges"] if findings.kind == "graph" else _as_edges(findings)
+    return edges["source"][edges["kind"] == "snp-brain"]
+
+
 def _among(names: frozenset[str]) -> Callable[[str], str | None]:
     return lambda name: name if name in names else None
 
@@ -162,6 +169,10 @@ def _in_common(first: Findings, second: Findings) -> _Common:
     both = first, second
     snps = [analysed(findings, "snp").set_index("feature") for findings in both]
     shared = snps[0].index.intersection(snps[1].index).sort_values().to_series()
+    # A locus goes by its first SNP here, which should be one that the reader has seen reported.
+    reported = (_reported_snps(findings).drop_duplicates() for findings in both)
+    times = pd.concat(reported).value_counts().reindex(shared.index, fill_value=0)
+    shared = shared.loc[times.sort_values(ascending=False, kind="stable").index]
     groupings = [
         shared.groupby(own["locus"].loc[shared.index]).transform("first").fillna(shared)
         for own in snps

@@ -31,7 +31,7 @@ def overlap(result: Source, ax: Axes | None = None) -> Axes:
     for _, numbers, colour, ink in parts:
         shares = numbers / totals
         ax.barh(rows, shares, 0.7, start, color=colour)
-        for row in rows[shares > 0.04]:
+        for row in rows[shares > 0.012 * numbers.map("{:,}".format).str.len()]:
             middle = start.iloc[row] + shares.iloc[row] / 2
             style.write(ax, middle, row, f"{numbers.iloc[row]:,}", ha="center", color=ink)
         start = start + shares

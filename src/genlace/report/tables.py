@@ -11,6 +11,7 @@ from genlace.report.columns import COLUMNS
 
 MOST_ROWS = 5_000
 _MOST_NAMES = 12
+_LEAST_PROBABILITY = 1e-300
 _IN_ANY_UNITS = ("beta", "standard_error", "expected", "odds_ratio")
 _LISTS = ("locus_snps", "members", "partners", "genes")
 
@@ -74,17 +75,28 @@ def _cells(column: pd.Series) -> list[str]:
 
 def _numbers(name: str, values: np.ndarray) -> list[str]:
     if name.endswith(("p_value", "q_value")):
-        return [f"{p:#.3g}" if p >= 1e-3 else f"{p:.1e}".replace("e-0", "e-") for p in values]
+        return list(map(_probability, values))
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
     if "correlation" in name:
         style = "z.3f"
     elif name in _IN_ANY_UNITS:
-        style = "z#.3g"
+        return [_signed(value, "z,.0f" if abs(value) >= 999.5 else "z#.3g") for value in values]
     elif largest >= 1000 or (values == values.round()).all():
         style = "z,.0f"
     else:
         style = "z.1f" if largest >= 10 else "z.2f" if largest >= 1 else "z.3f"
-    return [re.sub("^-", "\N{MINUS SIGN}", format(value, style).rstrip(".")) for value in values]
+    return [_signed(value, style) for value in values]
+
+
+def _probability(p: float) -> str:
+    if p < _LEAST_PROBABILITY:
+        return f"<{_LEAST_PROBABILITY}"
+    return f"{p:#.3g}" if p >= 1e-3 else f"{p:.1e}".replace("e-0", "e-")
+
+
+def _signed(value: float, style: str) -> str:
+    text = format(value, style).rstrip(".").replace("inf", "\N{INFINITY}")
+    return re.sub("^-", "\N{MINUS SIGN}", text)
 
 
 def _names(joined: str) -> str:

@@ -28,7 +28,7 @@ def account(result: Result) -> Account:
         reading="Expected is the overlap of two unrelated lists of these lengths. Two analyses of "
         "the same subjects share their noise too, so agreement between them is no replication.",
         file="comparison.tsv",
-        titles={"first": first, "second": second},
+        titles={"first": f"In {first}", "second": f"In {second}", "overlap": "In both"},
     )
     each = table(
         "Each discovery",

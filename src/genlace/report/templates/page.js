@@ -4,7 +4,7 @@ const MOST_PRINTED_WHOLE = 60;
 const collator = new Intl.Collator("en", { numeric: true, sensitivity: "base" });
 
 function toNumber(text) {
-  return Number(text.replaceAll(",", "").replaceAll("−", "-").replace("inf", "Infinity"));
+  return Number(text.replace(/[,<]/g, "").replace("−", "-").replace("∞", "Infinity"));
 }
 
 function enlivenTable(block) {
