@@ -1,11 +1,14 @@
 """One module for each command: read, fit, interpret, write."""
 
 import importlib
+import os
+from pathlib import Path
 from typing import Any
 
 from genlace.errors import InputError
 from genlace.parallel import compute_on
 from genlace.workflows.settings.common import Settings
+from genlace.workflows.settings.files import is_record, options_in, read_settings_file
 
 COMMANDS = (
     "demo",
@@ -31,13 +34,22 @@ def settings_of(command: str) -> type[Settings]:
     return settings
 
 
-def run(command: str, /, **options: Any) -> Any:
+def run(command: str, /, settings: str | os.PathLike[str] | None = None, **options: Any) -> Any:
     """Do what the command line does, with its options as keywords.
 
     Analyses return their `Result`. For example, ``genlace.run("graph", genotypes="cohort.bed",
-    brain="regions.csv", out="result")``.
+    brain="regions.csv", out="result")``. ``settings`` names a TOML file of further options, or the
+    ``run.json`` of a run to repeat.
     """
-    settings = settings_of(command).from_options(options)
+    declared = settings_of(command)
+    typed = {name: value for name, value in options.items() if value is not None}
+    source = Path(settings or "")
+    content = read_settings_file(source) if settings else {}
+    chosen = declared.from_options(options_in(content, source, command) | typed)
     workflow = importlib.import_module(f"genlace.workflows.{command}")
-    with compute_on(settings.threads, getattr(settings, "scheduler", None)):
-        return workflow.run(settings)
+    with compute_on(chosen.threads, getattr(chosen, "scheduler", None)):
+        if is_record(content):
+            from genlace.workflows.repetition import check_repeat
+
+            check_repeat(content, source, chosen, typed)
+        return workflow.run(chosen)

@@ -63,7 +63,7 @@ def _coerce(declared: Field[Any], kind: Any, value: Any) -> Any:
     if kind is str and isinstance(value, list | tuple):
         value = ",".join(map(str, value))
     accepted, description = _ACCEPTED[kind]
-    if not isinstance(value, accepted):
+    if not isinstance(value, accepted) or (isinstance(value, bool) and kind is not bool):
         raise InputError(f"{flag(declared)} is {value!r}. Give {description}.")
     low, high = declared.metadata["low"], declared.metadata["high"]
     if low is not None and not value >= low:

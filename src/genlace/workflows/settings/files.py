@@ -7,9 +7,16 @@ from typing import Any
 
 from genlace.errors import InputError
 
+# Repeating a run must never replace its result, or reach for its cluster, unasked.
+_UNREPEATED = {"out", "overwrite", "scheduler", "threads"}
+
 
 def read_settings(path: Path, command: str) -> dict[str, Any]:
-    """Read ``option = value`` lines of TOML, or the settings that a ``run.json`` recorded."""
+    return options_in(read_settings_file(path), path, command)
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
+    """Read ``option = value`` lines of TOML, or a ``run.json``."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         content = json.loads(text) if path.suffix.lower() == ".json" else tomllib.loads(text)
@@ -18,12 +25,19 @@ def read_settings(path: Path, command: str) -> dict[str, Any]:
         raise InputError(f"{path}: {cause}. Give a TOML file of options, or a run.json.") from None
     if not isinstance(content, dict):
         raise InputError(f"{path}: it holds no options. Give a TOML file of them, or a run.json.")
-    if "format_version" in content:
-        if (recorded := content.get("command")) != command:
+    return content
+
+
+def is_record(content: dict[str, Any]) -> bool:
+    return "format_version" in content
+
+
+def options_in(content: dict[str, Any], path: Path, command: str) -> dict[str, Any]:
+    """The options that a settings file gives, or that repeat a record's run."""
+    if is_record(content):
+        if (recorded := content.get("command")) == "python":
+            raise InputError(f"{path}: it records a fit made in Python. Run that script again.")
+        if recorded != command:
             raise InputError(f"{path}: it records a run of {recorded}. Use genlace {recorded}.")
-        # Repeating a run must never replace its result, or reach for its cluster, unasked.
-        unrepeated = {"out", "overwrite", "scheduler", "threads"}
-        content = {
-            key: value for key, value in content["settings"].items() if key not in unrepeated
-        }
+        content = {k: v for k, v in content.get("settings", {}).items() if k not in _UNREPEATED}
     return {key.replace("-", "_"): value for key, value in content.items()}
