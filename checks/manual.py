@@ -1,7 +1,8 @@
 """Build the manual, and run the examples of the quickstart and the guides.
 
 A page's ``bash`` and ``python`` blocks run in order, in one empty folder. Its Python blocks share
-their variables. Blocks marked ``console`` or ``py`` are only shown.
+their variables. Blocks marked ``console`` or ``py`` are only shown. The pages that use the demo's
+folder run after the quickstart, in its folder.
 """
 
 import argparse
@@ -16,12 +17,13 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
+QUICKSTART = DOCS / "quickstart.md"
 BUILD = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--fresh-env", "--quiet"]
 LAST_LINES = 40
 
 
-def script_of(page):
-    """One Python program that runs a page's examples. Tracebacks give the page's line numbers."""
+def steps_of(page):
+    """Python statements that run a page's examples. Tracebacks give the page's line numbers."""
     steps = []
     for block in MarkdownIt().parse(page.read_text(encoding="utf-8")):
         if block.type != "fence" or block.info not in ("bash", "python"):
@@ -31,7 +33,20 @@ def script_of(page):
             steps.append(f"check_call({['bash', '-euo', 'pipefail', '-c', code, str(page)]!r})")
         else:
             steps.append(f"exec(compile({code!r}, {str(page)!r}, 'exec'))")
-    return "\n".join(["from subprocess import check_call", *steps]) if steps else None
+    return steps
+
+
+def scripts_for(pages):
+    """The steps to run in each empty folder, by the names of their pages."""
+    steps = {page: steps_of(page) for page in pages}
+    after_demo = [page for page in pages if "genlace-demo" in "".join(steps[page])]
+    groups = [[page] for page in pages if steps[page] and page not in after_demo]
+    if after_demo:
+        groups.insert(0, list(dict.fromkeys([QUICKSTART, *after_demo])))
+    return {
+        ", ".join(page.stem for page in group): [step for page in group for step in steps_of(page)]
+        for group in groups
+    }
 
 
 def passes(name, command):
@@ -64,10 +79,11 @@ def main():
     options = parser.parse_args()
 
     commands = {} if options.pages else {"docs/_build": [*BUILD, DOCS, DOCS / "_build"]}
-    pages = options.pages or [DOCS / "quickstart.md", *sorted(DOCS.glob("guides/*.md"))]
-    for page in () if options.build_only else pages:
-        if script := script_of(page.resolve()):
-            commands[os.path.relpath(page)] = [sys.executable, "-c", script]
+    pages = [page.resolve() for page in options.pages]
+    pages = pages or [QUICKSTART, *sorted(DOCS.glob("guides/*.md"))]
+    for name, steps in scripts_for([] if options.build_only else pages).items():
+        script = "\n".join(["from subprocess import check_call", *steps])
+        commands[name] = [sys.executable, "-c", script]
     with ThreadPoolExecutor(options.jobs) as pool:
         outcomes = list(pool.map(passes, commands, commands.values()))
     sys.exit(0 if all(outcomes) else 1)
