@@ -7,19 +7,17 @@ folder run after the quickstart, in its folder.
 
 import argparse
 import os
-import subprocess
 import sys
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
+from checks.running import passes
+
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 QUICKSTART = DOCS / "quickstart.md"
 BUILD = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--fresh-env", "--quiet"]
-LAST_LINES = 40
 
 
 def steps_of(page):
@@ -49,28 +47,6 @@ def scripts_for(pages):
     }
 
 
-def passes(name, command):
-    """Run a command in an empty folder, with this environment's genlace. Say how it went."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    started = time.monotonic()
-    with tempfile.TemporaryDirectory() as folder:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            env={**os.environ, "PATH": path, "MPLBACKEND": "Agg"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-    lines = [
-        f"{'FAILED' if done.returncode else 'ok':6} {name} ({time.monotonic() - started:.0f} s)"
-    ]
-    if done.returncode:
-        lines += [f"    {line[:300]}" for line in done.stdout.splitlines()[-LAST_LINES:]]
-    print("\n".join(lines), flush=True)
-    return not done.returncode
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="*", type=Path, help="run these pages, and build nothing")
@@ -84,8 +60,12 @@ def main():
     for name, steps in scripts_for([] if options.build_only else pages).items():
         script = "\n".join(["from subprocess import check_call", *steps])
         commands[name] = [sys.executable, "-c", script]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = {**os.environ, "PATH": path, "MPLBACKEND": "Agg"}
     with ThreadPoolExecutor(options.jobs) as pool:
-        outcomes = list(pool.map(passes, commands, commands.values()))
+        outcomes = list(
+            pool.map(lambda name: passes(name, [commands[name]], environment), commands)
+        )
     sys.exit(0 if all(outcomes) else 1)
 
 
