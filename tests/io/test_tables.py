@@ -76,6 +76,7 @@ SPELLINGS = {
     "units": f"{HEADER}\n,mm3,mm,\n{BODY}",
     "total": CLEAN + "Total,7936,4.75,\n",
     "footnote": CLEAN + "\nVolumes are in cubic millimetres\n",
+    "full-width digits": CLEAN.replace("2.25", "".join(chr(ord(c) + 0xFEE0) for c in "2.25")),
     "typeset minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "respelled category": CLEAN.replace("2.5,Zürich", "2.5,zu\N{COMBINING DIAERESIS}rich "),
     **{
@@ -122,6 +123,7 @@ def test_regions_may_be_named_by_numbers(save, corner):
         ("", "it is empty"),
         ("id,a\n", "no rows"),
         ("id,a\ns1,1\ns2,2 mm\ns3,3\n", "line 3, column 'a': '2 mm' is not a number"),
+        ("id,a\ns1,1\ns2,10²\n", "line 3, column 'a': '10²' is not a number"),
         ("id,a\ns1,1\ns2,inf\n", "line 3, column 'a': 'inf'"),
         ('id,a\ns1,"1,234"\ns2,"2,345"\n', "line 2, column 'a'.*decimal comma or a thousands"),
         ("id,a,b\ns1,1,2\ns2,1,5,2\ns3,1,2\n", "line 3: it has 4 cells"),
@@ -218,6 +220,7 @@ def test_tables_of_other_subjects_stack_only_if_their_columns_agree(save):
     [
         "lh.aparc.area\tlh_insula_area\tlh_cuneus_area\teTIV\ns1\t1\t2\t5\ns2\t3\t4\t6\n",
         "lh.aparc.area\tinsula\tcuneus\teTIV\ns1\t1\t2\t5\ns2\t3\t4\t6\n",
+        "insula\tcuneus\teTIV\tlh.aparc.area\n1\t2\t5\ts1\n3\t4\t6\ts2\n",
         "lh.aparc.area\ts1\ts2\nlh_insula_area\t1\t3\nlh_cuneus_area\t2\t4\neTIV\t5\t6\n",
     ],
 )

@@ -24,9 +24,11 @@ def match(ours, theirs, families=None):
         (["0_007", "0_008"], ["008", "007"]),
         (["f1_a_1", "f2_b_1"], ["b_1", "a_1"]),
         (["7", "8"], ["8_8", "7_7"]),
+        (["Köln1", "Köln2"], [f"Ko\N{COMBINING DIAERESIS}ln{number}" for number in (2, 1)]),
     ],
 )
 def test_other_spellings_match_one_to_one_and_the_run_says_so(ours, theirs):
+    """incf-nidash/PyNIDM#441: 50772 and sub-0050772 silently failed to match."""
     found = match(ours, theirs)
     assert list(found.rows["table"]) == [1, 0]
     assert found.notes[0].startswith("2 IDs in table were matched one-to-one")

@@ -57,6 +57,8 @@ def save(tmp_path):
         '"","x"\n"1","rs1"\n"2","rs5"\n',
         "1 rs1 0 1000 A G\n23 rs5 0 1500 C T\n",
         "chr1:1000\n23:1500:A:G\n",
+        "CHR,BP,P\n1,1000,0.1\nX,1500,0.2\n",
+        "SNP,cases\nrs1,4\nrs5,5\nTotal,9\n",
     ],
 )
 def test_a_list_in_any_layout_keeps_its_snps(save, content):
@@ -73,6 +75,7 @@ def test_a_site_keeps_all_its_alleles_and_absent_snps_are_named():
 
 
 def test_the_catalog_ranks_p_values_too_small_for_a_float(save):
+    """opentargets/issues#434: hits with p below 1e-1000 were scored 0."""
     snps = read_snps(save(CATALOG), trait="schizophrenia", p_value=5e-8)
     assert list(snps["id"]) == ["rs2", "rs1", "rs3", "rs8"]
     assert list(snps["neg_log10_p"][:2]) == pytest.approx([1255 - np.log10(3), 400])

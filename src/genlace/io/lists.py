@@ -18,6 +18,8 @@ _SNP_HEADERS = (
     *("rsid", "rsids", "snp", "snps", "snp_id", "rs_id", "rs", "variant_id", "variant", "marker"),
     *("MarkerName", "id", "name"),
 )
+CHROMOSOME_HEADERS = ("hm_chr", "chr_name", "chromosome", "chr", "chrom")
+POSITION_HEADERS = ("hm_pos", "chr_position", "position", "base_pair_location", "pos", "bp")
 _GENE_HEADERS = ("gene", "genes", "symbol", "gene_symbol", "gene_name", "hgnc_symbol", "name")
 _LIKE_A_SNP = r"(?i)rs\d+.*|\w+[:_]\d+.*"
 _LIKE_A_GENE = r"[A-Za-z][\w.-]+"
@@ -56,7 +58,7 @@ def read_snps(
             "no column DISEASE/TRAIT. Leave them out, or give such a download."
         )
     else:
-        snps = _read_names(rows, _SNP_HEADERS, _LIKE_A_SNP).to_frame("id")
+        snps = _read_snp_names(rows).to_frame("id")
         snps = snps.join(places_in_names(snps["id"])).fillna({"chromosome": "", "position": 0})
     snps = snps.astype({"position": "int64"}).reset_index(drop=True)
     snps.attrs["source"] = path.name
@@ -77,10 +79,21 @@ def _header_row(rows: Rows, names: tuple[str, ...]) -> tuple[int, int] | None:
     return None
 
 
+def _read_snp_names(rows: Rows) -> pd.Series:
+    """The list's IDs, or CHR:POSITION if it has a column for each and none of IDs."""
+    placed = _header_row(rows, CHROMOSOME_HEADERS) and _header_row(rows, POSITION_HEADERS)
+    if not placed or _header_row(rows, _SNP_HEADERS):
+        return _read_names(rows, _SNP_HEADERS, _LIKE_A_SNP)
+    sheet = sheet_from_rows(rows)
+    positions = sheet.integers(sheet.require(*POSITION_HEADERS)).astype(str)
+    return (sheet.text(sheet.require(*CHROMOSOME_HEADERS)) + ":" + positions).drop_duplicates()
+
+
 def _read_names(rows: Rows, headers: tuple[str, ...], pattern: str) -> pd.Series:
     """The column under one of ``headers``, or else every cell like ``pattern``, or the first."""
     if header := _header_row(rows, headers):
         names = rows[header[0] + 1 :].column(header[1])
+        names = names[~names.str.fullmatch("(grand )?total:?", case=False)]
     else:
         names, firsts = pd.Series(rows.cells, dtype="str"), rows.column(0)
         alike = names[names.str.fullmatch(pattern)]

@@ -7,12 +7,11 @@ import pandas as pd
 
 from genlace.data.annotation import standard_chromosomes
 from genlace.errors import InputError
+from genlace.io.lists import CHROMOSOME_HEADERS, POSITION_HEADERS
 from genlace.io.tables import Sheet, read_sheet
 
 _RISK_ALLELE = "STRONGEST SNP-RISK ALLELE"
 _IDS = ("hm_rsID", "rsID", "id", "snp", "variant_id", "MarkerName")
-_CHROMOSOMES = ("hm_chr", "chr_name", "chromosome", "chr", "chrom")
-_POSITIONS = ("hm_pos", "chr_position", "position", "base_pair_location", "pos", "bp")
 _EFFECT_ALLELES = ("effect_allele", "counted_allele", "A1", "allele", "risk_allele")
 _WEIGHTS = ("effect_weight", "weight", "beta", "effect", "score")
 _RATIOS = ("OR", "odds_ratio", "HR", "hazard_ratio")
@@ -76,12 +75,12 @@ def _from_columns(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
         )
     if sheet.has_header:
         ids, alleles = _IDS, sheet.require(*_EFFECT_ALLELES)
-        sheet.require(*_IDS, *_POSITIONS)
+        sheet.require(*_IDS, *POSITION_HEADERS)
         column = sheet.require(*_WEIGHTS, *_RATIOS)
     else:
         ids, alleles, column = ("1",), "2", "3"
     # A harmonised file has two builds' positions, which must not be mixed.
-    places = [sheet.find(*names) or "" for names in (_CHROMOSOMES, _POSITIONS)]
+    places = [sheet.find(*names) or "" for names in (CHROMOSOME_HEADERS, POSITION_HEADERS)]
     table = _table(_text(sheet, *ids), *(_text(sheet, name) for name in places))
     weights = pd.Series(sheet.numbers([column])[:, 0])
     if column == sheet.find(*_RATIOS):

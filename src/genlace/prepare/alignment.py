@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -182,7 +183,8 @@ def _endings_among(ids: pd.Index, keys: pd.Index) -> pd.Index:
 
 
 def _loose(text: str) -> str:
-    return _PADDING.sub("", _DECORATION.sub("", text.casefold().strip().rstrip("/")))
+    plain = unicodedata.normalize("NFKC", text).casefold().strip().rstrip("/")
+    return _PADDING.sub("", _DECORATION.sub("", plain))
 
 
 def _require_one_to_one(

@@ -10,11 +10,16 @@ _APARC_CORNER = re.compile(r"(lh|rh)\.\w+(?:\.\w+)*\.(\w+)")
 _WHOLE_BRAIN = ("eTIV", "BrainSegVolNotVent")
 
 
+def is_freesurfer_corner(name: str) -> bool:
+    """Whether FreeSurfer's scripts head the column of subjects so."""
+    return name.lower().startswith("measure:") or _APARC_CORNER.fullmatch(name) is not None
+
+
 def tidy_freesurfer(table: pd.DataFrame, corner: str) -> pd.DataFrame:
     """Subjects as rows and regions with their full names. ``corner`` heads the first column."""
-    aparc = _APARC_CORNER.fullmatch(corner)
-    if not (aparc or corner.startswith("Measure:")):
+    if not is_freesurfer_corner(corner):
         return table
+    aparc = _APARC_CORNER.fullmatch(corner)
 
     def full_name(name: str) -> str:
         if not aparc or name in _WHOLE_BRAIN:

@@ -18,6 +18,7 @@ _MISSING = pa.array(
     pa.large_string(),
 )
 _SPACERS = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
+_FULL_WIDTH = "^[\N{FULLWIDTH PLUS SIGN}-\N{FULLWIDTH DIGIT NINE}.,-]+$"
 
 
 def _number_pattern(decimal: str, grouping: str) -> str:
@@ -69,6 +70,9 @@ def local_numbers(cells: pa.Array, width: int, *, expect_commas: bool) -> Number
     table, or else ``expect_commas``.
     """
     cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+    # Only these cells, since the same normal form would turn 10² into 102.
+    if _mask(wide := pc.match_substring_regex(cells, _FULL_WIDTH)).any():
+        cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
     point, comma = (
         _mask(pc.match_substring_regex(cells, pattern)).reshape(-1, width)
         for pattern in (_WITH_POINT, _WITH_COMMA)

@@ -12,7 +12,7 @@ from genlace.data import limits
 from genlace.errors import InputError
 from genlace.io.tables.cells import split_sheet_name
 from genlace.io.tables.codes import blank_missing_codes
-from genlace.io.tables.freesurfer import tidy_freesurfer
+from genlace.io.tables.freesurfer import is_freesurfer_corner, tidy_freesurfer
 from genlace.io.tables.joining import join_tables
 from genlace.io.tables.numbers import is_number
 from genlace.io.tables.sheet import Sheet, find_column, read_sheet
@@ -25,6 +25,7 @@ _ID_NAMES = (
 )
 _PLINK_SUFFIXES = (".phe", ".phen", ".pheno", ".cov", ".covar", ".qcovar", ".eigenvec")
 _TOTALS = r"(grand )?(total|sum|mean|average|median|sd|std|stdev|min|max|count):?"
+_NUMBER = r"[-+\d.,eE]*|NA"
 _EXTRACTED = ("voxels.tsv", "regions.tsv")
 
 
@@ -123,8 +124,11 @@ def _with_header(sheet: Sheet, path: Path) -> tuple[Sheet, list[str]]:
 def _id_column(sheet: Sheet) -> tuple[str, list[str]]:
     """The column of subject IDs, and the others that number the rows or name the subjects."""
     first, *rest = sheet.columns
-    known = [column for name in _ID_NAMES if (column := find_column(sheet.columns[:30], name))]
-    known = list(dict.fromkeys(known))
+    known = list(dict.fromkeys(filter(None, map(sheet.find, _ID_NAMES))))
+    # R's names for measures, such as lh.insula.area, look like FreeSurfer's corner.
+    corners = list(filter(is_freesurfer_corner, sheet.columns))
+    if not known and len(corners) == 1 and not sheet.text(corners[0]).str.fullmatch(_NUMBER).all():
+        known = corners
     counts_rows = find_column([first], "", "X", "Unnamed: 0", "index", "row", "no") is not None
     if counts_rows and rest and sheet.text(first).str.fullmatch(r"0|[1-9]\d*").all():
         if known:
