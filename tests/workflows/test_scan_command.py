@@ -143,6 +143,15 @@ def test_replicate_reads_a_result_folder(local, options, tmp_path, cli):
     assert (link["snp"], link["measure"], link["replicated"]) == ("rs15000", "m0", True)
     refused = cli("replicate", tmp_path / "out", *second, "--out", tmp_path / "again")
     assert refused.exit_code == 2
-    same = {name: options[name] for name in ("genotypes", "brain")}
-    again = genlace.run("replicate", result=local.path, **same, out=tmp_path / "same")
-    assert "no replication" in again.summary
+
+
+def test_replicate_leaves_out_the_subjects_of_the_first_result(options, tmp_path):
+    files = {name: options[name] for name in ("genotypes", "brain")}
+    part = tmp_path / "part.tsv"
+    part.write_text("".join(files["brain"].read_text().splitlines(keepends=True)[:71]))
+    first = genlace.run("scan", **files | {"brain": part}, out=tmp_path / "first")
+    second = genlace.run("replicate", result=first.path, **files, out=tmp_path / "second")
+    assert second.headline["n_subjects"] == 30
+    assert "70 subjects of the first result were left out." in second.notes
+    with pytest.raises(genlace.InputError, match="analysed the same subjects"):
+        genlace.run("replicate", result=first.path, **files | {"brain": part}, out=tmp_path / "no")

@@ -1,10 +1,16 @@
 """``genlace replicate``: test a finished result in another cohort."""
 
+from dataclasses import replace
+
+from genlace.data import Genotypes
 from genlace.errors import InputError
 from genlace.estimators.replication.analysis import claims_of, replicate
+from genlace.io.genotypes.reader import main_files
+from genlace.io.tables import table_path
+from genlace.prepare.alignment import family_ids_of, locate_subjects
 from genlace.results import Result, load_result
 from genlace.results.provenance import describe_inputs
-from genlace.workflows.inputs import read_cohort_files
+from genlace.workflows.inputs import CohortInputs, read_cohort_files
 from genlace.workflows.publish import open_result, publish, read_annotation
 from genlace.workflows.scores import apply_scores
 from genlace.workflows.settings.replicate import ReplicateSettings
@@ -25,12 +31,37 @@ def run(settings: ReplicateSettings) -> Result:
         options = {
             key: getattr(settings, key) for key in ("fdr", "adjust", "site", "family", "pcs")
         }
-        data = inputs.genotypes, inputs.brain, inputs.covariates
+        data = _new_subjects(inputs, discovery, settings), inputs.brain, inputs.covariates
         findings = replicate(discovery, *data, **options, random_state=settings.seed)
-        earlier = {item["sha256"] for item in discovery.run["inputs"]}
-        if any(item["sha256"] in earlier for item in describe_inputs(settings.brain)):
-            findings.summary += (
-                " The first result read the same file of measures: if the subjects are the same "
-                "too, this is no replication."
-            )
         return publish(findings, settings, folder, annotation)
+
+
+def _new_subjects(
+    inputs: CohortInputs, discovery: Result, settings: ReplicateSettings
+) -> Genotypes:
+    """The genotypes, less the subjects whom the first result analysed.
+
+    Two cohorts may both number their subjects from 1, so an ID is taken for the same person only
+    if the first result read one of these very files.
+    """
+    genotypes, brain, first = inputs.genotypes, inputs.brain, discovery.tables["subjects"]
+    assert brain is not None
+    again = genotypes.subjects.isin(first["subject"][first["kept"]])
+    if not again.any():
+        return genotypes
+    earlier = {item["sha256"] for item in discovery.run["inputs"]}
+    files = describe_inputs([*map(table_path, settings.brain), *main_files(settings.genotypes)])
+    shared = next((item["name"] for item in files if item["sha256"] in earlier), None)
+    if shared is None:
+        return genotypes
+    sources = (genotypes.name, genotypes.subjects), (brain.attrs["source"], brain.index)
+    measured = locate_subjects(*sources, family_ids_of(genotypes))[0] >= 0
+    if not (measured & again).any():
+        return genotypes
+    if not (measured & ~again).any():
+        raise InputError(
+            f"{shared}: the first result read this file and analysed the same subjects, so its "
+            "links would only confirm themselves. Give a cohort of other subjects."
+        )
+    note = f"{(measured & again).sum():,} subjects of the first result were left out."
+    return replace(genotypes.select(subjects=~again), notes=(*genotypes.notes, note))

@@ -66,6 +66,12 @@ def replicate(
     genotypes = genotypes.select(snps=np.unique(snps["place"][snps["place"] >= 0]))
     cohort = prepare_cohort(genotypes, brain, covariates, adjust=adjust, **roles, pcs=pcs)
     notes = list(cohort.notes)
+    first = result.tables["subjects"]
+    if alike := cohort.brain.index.astype("str").isin(first["subject"][first["kept"]]).sum():
+        notes.append(
+            f"{alike:,} subjects have IDs that the first cohort has too. They were taken to be "
+            "other people: if they are the same, leave them out."
+        )
     if result.kind == "dcca":
         table = _weights(result, snps, cohort, random_state)
     else:
