@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from genlace.association.pairs import PairTests
+from genlace.estimators.graph.go_betweens import find_go_betweens, held_z
 from genlace.estimators.graph.marginal import Part, per_subject_correlation
 from genlace.estimators.graph.neighbours import (
     find_neighbours,
-    go_betweens,
     screening_limit,
     without_own_nodes,
 )
@@ -68,21 +68,27 @@ def _test_part(
     correlation = per_subject_correlation(partial[:, :n_snps].T, subjects, marginal.n)
     degrees = marginal.degrees - (members != NONE).sum(axis=1)
     z = z_of_correlation(correlation, np.where(degrees < FEWEST_DEGREES, np.nan, degrees))
-    scale = 1.0 if gains is None else gains / _ld_doubt(variables, members, marginal.z)
+    scale = np.broadcast_to(1.0, z.shape)
+    if gains is not None:
+        scale = gains / _ld_doubt(variables, members, marginal.z)
     z *= scale
 
     doubtful = np.abs(z) >= screening_limit(z, n_tests)
     for measure, place in zip(*np.nonzero((members != NONE) & (members < n_snps)), strict=True):
         doubtful[:, measure] |= variables.node[:n_snps] == variables.node[members[measure, place]]
     snps, places = np.nonzero(doubtful & ~np.isnan(marginal.z))
-    pairs = np.column_stack([snps, measures[places]])
-    between = partial[:, n_snps:] * np.sqrt(subjects - variables.covariates)
-    rivals = go_betweens(z, between, snps, places)
-    given = np.hstack([members[places], np.where(rivals == NONE, NONE, rivals + n_snps)])
-    as_measured = _weaker_in_ld(variables, snps, given)
-    full = variables.test(pairs, without_own_nodes(given, pairs, variables.node), as_measured)
-    correlation[snps, places] = full.correlation
-    z[snps, places] = full.z * np.broadcast_to(scale, z.shape)[snps, places]
+    pairs, scale = np.column_stack([snps, measures[places]]), scale[snps, places]
+    given = without_own_nodes(members[places], pairs, variables.node)
+    as_measured = _weaker_in_ld(variables, snps, members[places])
+    full = variables.test(pairs, given, as_measured)
+    correlation[snps, places], z[snps, places] = full.correlation, full.z * scale
+
+    others = find_go_betweens(variables, z, partial, pairs)
+    again = (others != NONE).any(axis=1)
+    given, as_measured = np.hstack([given, others]), np.hstack([as_measured, others == NONE])
+    retest = variables.test(pairs[again], given[again], as_measured[again])
+    held = snps[again], places[again]
+    z[held] = held_z(z[held], retest.z * scale[again])
     correlation[np.isnan(z)] = np.nan
     return correlation, z, members
 

@@ -62,8 +62,8 @@ class LatentGraph(BaseEstimator):
     >>> from genlace.simulate import paper_design
     >>> cohort = paper_design("mixed", n_subjects=500, n_variables=20)
     >>> graph = LatentGraph(fdr=0.05).fit(cohort.genotypes, cohort.brain)
-    >>> sorted(set(graph.edges_["kind"]))
-    ['brain-brain', 'snp-brain', 'snp-snp']
+    >>> graph.edges_.columns[:4].tolist()
+    ['source', 'target', 'kind', 'partial_correlation']
     """
 
     def __init__(

@@ -6,17 +6,12 @@ from scipy.special import ndtri
 from genlace.estimators.graph.variables import Variables, unit_rows
 from genlace.numerics.forward import NONE, Neighbourhoods, select_neighbours
 from genlace.numerics.types import Floats, Ints
-from genlace.parallel import spans
 
 _MOST_NEIGHBOURS = 40
 _SUBJECTS_PER_NEIGHBOUR = 8
 _FEWEST_CANDIDATES = 25
 _NULL_PAIRS_TESTED = 2_000
 _LEAST_SHARE_TESTED = 0.003
-_MOST_GO_BETWEENS = 3
-_Z_WITH_SNP = 2.5
-_Z_WITH_MEASURE = 1.5
-_PAIRS_AT_ONCE = 1_024
 
 
 def find_neighbours(
@@ -33,24 +28,6 @@ def find_neighbours(
     affordable = (variables.counts[targets] - variables.covariates) // _SUBJECTS_PER_NEIGHBOUR
     most = np.clip(affordable, 0, _MOST_NEIGHBOURS)
     return select_neighbours(unit_rows(variables.scores), targets, variables.node, hurdles, most)
-
-
-def go_betweens(across: Floats, between: Floats, snps: Ints, measures: Ints) -> Ints:
-    """For each pair of a SNP and a measure, the other measures that may explain its link.
-
-    A small cohort misses true neighbours, and a SNP that acts on one then seems to act on the
-    measure. So a measure that the SNP goes with counts on much weaker evidence than a neighbour.
-    ``across`` is z for SNPs x measures, and ``between`` for measures x measures.
-    """
-    found = np.full((snps.size, min(_MOST_GO_BETWEENS, len(between))), NONE)
-    for span in spans(snps.size, _PAIRS_AT_ONCE):
-        first, second = across[snps[span]], between[measures[span]]
-        explained = first * second * np.sign(across[snps[span], measures[span], None])
-        plausible = (np.abs(first) > _Z_WITH_SNP) & (np.abs(second) > _Z_WITH_MEASURE)
-        explained = np.where(plausible & (explained > 0), explained, 0)
-        best = np.argpartition(-explained, found.shape[1] - 1, axis=1)[:, : found.shape[1]]
-        found[span] = np.where(np.take_along_axis(explained, best, axis=1) > 0, best, NONE)
-    return found
 
 
 def screening_limit(z: Floats, n_tests: int) -> float:
