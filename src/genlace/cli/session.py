@@ -12,15 +12,13 @@ from genlace.errors import ConvergenceError, InputError
 def run_command(name: str, typed: dict[str, Any], settings: Path | None, *, quiet: bool) -> int:
     """Exit status: 0 done, 2 bad input or usage, 1 anything else."""
     from genlace.cli.display import display
-    from genlace.workflows.settings.files import read_settings
 
     # A cluster's scheduler ends a job with SIGTERM, which then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    options = {key: value for key, value in typed.items() if value not in (None, [])}
     try:
-        options = read_settings(settings, name) if settings else {}
-        options |= {key: value for key, value in typed.items() if value not in (None, [])}
         with display(quiet=quiet):
-            outcome = workflows.run(name, **options)
+            outcome = workflows.run(name, settings, **options)
     except InputError as error:
         return _fail(str(error), 2)
     except ConvergenceError as error:

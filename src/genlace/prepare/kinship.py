@@ -12,11 +12,14 @@ from genlace.numerics.products import cross, upper_tiles
 from genlace.numerics.regression import orthonormal_basis
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, run_blocks, spans
+from genlace.prepare.loci import mapped_chromosomes
 
 MOST_FOR_DENSE_KINSHIP = 10_000
 _ALWAYS_DENSE = 2_000
-_DENSE_ABOVE_SHARE = 0.05
+_MANY = 0.05  # A share of the subjects.
+_FEWEST_CHROMOSOMES = 5
 _LEAST_RELATIONSHIP = 0.1  # First cousins share 0.125.
+_FIRST_DEGREE = 0.45
 _TWINS = 0.9
 _LARGEST_CLUSTER_SHARE = 0.1
 
@@ -31,35 +34,56 @@ def find_relatives(
     subjects = len(scores)
     if households is not None and households.max() + 1 == subjects:
         households = None
-    chromosomes = markers.variants["chromosome"].nunique()
-    # One chromosome says little of the others, however many SNPs it has.
-    can_tell = scores.shape[1] >= 2_000 or (markers.shape[1] >= 1_000 and chromosomes >= 5)
-    close = _close_pairs(scores, ancestry) if can_tell else None
-    named = "" if households is None else " Members of a named family share a random effect."
+    close = _credible_pairs(scores, ancestry, markers)
     if close is None or close.nnz == 0:
         note = "Kinship shows no close relatives."
-        if not can_tell:
+        if close is None:
             note = "The genotype file is too small to show relatives."
-            note += "" if named else " If there are any, name their families with --family."
-        relatives = None if households is None else Relatives(None, None, households, households)
-        return relatives, note + named
+        if households is not None:
+            return Relatives(None, None, households, households), note
+        advice = " If there are any, name their families with --family."
+        return None, note + advice * (close is None)
 
     related = int((np.diff(close.indptr) > 0).sum())
     dense = subjects <= _ALWAYS_DENSE or (
-        subjects <= MOST_FOR_DENSE_KINSHIP and related > _DENSE_ABOVE_SHARE * subjects
+        subjects <= MOST_FOR_DENSE_KINSHIP and related > _MANY * subjects
     )
     twins = int((close.data > _TWINS).sum()) // 2
     note = f"Kinship shows that {related:,} of {subjects:,} subjects have a close relative"
-    note += f", with {twins} genetically identical pairs, who stay. " if twins else ". "
-    note += "A mixed model allows for that"
-    note += ", leaving out each SNP's own chromosome." if dense else "."
+    note += f", with {twins} genetically identical pairs, who stay." if twins else "."
     relatives = Relatives(
         markers=markers if dense else None,
         close=(close + eye_array(subjects)).tocsr(),
         households=households,
         clusters=_clusters(close, households),
     )
-    return relatives, note + named
+    return relatives, note
+
+
+def mixed_model_notes(relatives: Relatives | None) -> list[str]:
+    """How a test of single SNPs allows for these relatives, for the report."""
+    if relatives is None:
+        return []
+    notes = []
+    if relatives.close is not None:
+        own = ", leaving out each SNP's own chromosome" * (relatives.markers is not None)
+        notes.append(f"A mixed model allows for kinship{own}.")
+    if relatives.households is not None:
+        notes.append("Members of a named family share a random effect.")
+    return notes
+
+
+def _credible_pairs(scores: Floats, ancestry: Floats, markers: Genotypes) -> csr_array | None:
+    """The close pairs, or None if the file holds too little of the genome to tell."""
+    chromosomes = mapped_chromosomes(markers.variants)
+    count = chromosomes[chromosomes != ""].nunique()
+    if scores.shape[1] < 2_000 and (markers.shape[1] < 1_000 or count < _FEWEST_CHROMOSOMES):
+        return None
+    close = _close_pairs(scores, ancestry)
+    if not 0 < count < _FEWEST_CHROMOSOMES:
+        return close
+    # Strangers can share much of one chromosome, but only in families do many share half.
+    return close if (close.max(axis=1).toarray() > _FIRST_DEGREE).mean() > _MANY else None
 
 
 def _close_pairs(scores: Floats, ancestry: Floats) -> csr_array:

@@ -24,6 +24,7 @@ from genlace.estimators.graph.penalised_fit import PenalisedFit
 from genlace.estimators.graph.summary import headline_numbers, plain_words
 from genlace.estimators.graph.whole_brain import global_effects, whole_brain_scores
 from genlace.prepare.features import drop_unusable_snps
+from genlace.prepare.kinship import mixed_model_notes
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +86,8 @@ def analyse(
     numbers = headline_numbers(found, evidence, cohort, options) | {
         "penalty": penalised.graph.penalty
     }
-    notes = [*cohort.notes, *_notes(columns, n_scanned), *penalised.notes]
+    notes = [*cohort.notes, *mixed_model_notes(cohort.relatives), *_notes(columns, n_scanned)]
+    notes += penalised.notes
     summary = plain_words(numbers, edges)
     return Findings("graph", summary, numbers, found, penalised.arrays, notes), penalised
 
