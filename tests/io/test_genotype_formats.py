@@ -15,7 +15,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 import genlace
 from genlace import InputError, read_genotypes
 from genlace.io.genotypes import write_plink
+from genlace.numerics.calls import tally
 from genlace.prepare.alignment import align
+from genlace.prepare.cohort import prepare_cohort
 
 NAN = np.nan
 LIBRARIES = {"pgen": "pgenlib", "vcf": "cyvcf2", "bcf": "cyvcf2", "bgen": "bgen"}
@@ -105,6 +107,7 @@ def exported(cohort, tmp_path_factory):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_gives_the_same_counts_of_a_named_allele(cohort, exported, name):
+    """limix/pandas-plink#28: minor homozygotes came back as 0."""
     original, found = align(cohort[0], read(exported / name))
     assert found.shape == cohort[0].shape
     assert found.variants["id"].equals(original.variants["id"])
@@ -126,7 +129,7 @@ def test_blocks_come_in_the_order_asked_after_pickling_and_on_threads(exported, 
             assert values.flags.writeable
 
 
-@pytest.mark.parametrize("name", ["plink2.pgen", "binary.bcf", "zstd.bgen", "export.raw"])
+@pytest.mark.parametrize("name", FORMATS)
 def test_every_format_gives_the_same_links_and_signs(cohort, exported, name):
     edges = genlace.LatentGraph().fit(read(exported / name), cohort[1]).edges_
     links = edges[edges["kind"] == "snp-brain"].sort_values("target")
@@ -144,7 +147,10 @@ def test_a_raw_takes_positions_from_the_bim_beside_it(cohort, exported, tmp_path
 
 
 def test_a_bed_and_its_exported_vcf_count_the_same_allele(exported):
-    assert read(exported / "plink1.bed").variants.equals(read(exported / "plain.vcf").variants)
+    """sgkit-dev/bio2zarr#391: the first allele of the .bim became REF."""
+    bed, vcf = read(exported / "plink1.bed"), read(exported / "plain.vcf")
+    assert bed.variants.equals(vcf.variants)
+    assert_array_equal(bed.read(), vcf.read())
 
 
 @pytest.mark.parametrize("name", [name for name in FORMATS if name != "table.csv"])
@@ -204,12 +210,14 @@ def test_iids_that_repeat_between_families_take_their_fid(cohort, tmp_path):
 @pytest.mark.parametrize(
     ("record", "expected"),
     [
-        ("1 5 a A G GT 0/0 0/1 1/1 ./.", [[0, 1, 2, NAN]]),
-        ("1 5 a A G GT ./. 1/. 0|1 0/0", [[NAN, NAN, 1, 0]]),
+        pytest.param("1 5 a A G GT 0/0 0/1 1/1 ./.", [[0, 1, 2, NAN]], id="brentp/cyvcf2#315"),
+        pytest.param("1 5 a A G GT ./. 1/. 0|1 0/0", [[NAN, NAN, 1, 0]], id="brentp/cyvcf2#236"),
         ("1 5 a A G GT ./1 0/. 1|0 1|1", [[NAN, NAN, 1, 2]]),
-        ("X 5 a A G GT 0/1 0 1 .", [[1, 0, 2, NAN]]),
+        pytest.param("X 5 a A G GT 0/1 0 1 .", [[1, 0, 2, NAN]], id="brentp/cyvcf2#227"),
         ("Y 5 a A G GT 1 0 1 .", [[2, 0, 2, NAN]]),
-        ("1 5 a A G,T GT 0 2 1/2 2/2", [[0, 0, 1, 0], [0, 2, 1, 2]]),
+        pytest.param(
+            "1 5 a A G,T GT 0 2 1/2 2/2", [[0, 0, 1, 0], [0, 2, 1, 2]], id="brentp/cyvcf2#204"
+        ),
         ("1 5 a A G GT 0/0/1 0/1 1/1/1 0/./1", [[NAN, 1, NAN, NAN]]),
         ("1 5 a A . GT 0/0 0/0 ./. 0/0", [[0, 0, NAN, 0]]),
         ("1 5 a A G GT:DS ./.:0.3 1/1 0/1:. ./.:.", [[0.3, 2, 1, NAN]]),
@@ -231,6 +239,7 @@ def test_vcf_calls_are_counted_by_allele(tmp_path, record, expected):
         ("1 6 b A G GT 0/0 A/G", "record 2: its calls cannot be read"),
         ("2 6 b A G GT 0/0 A/G", "record 2: its calls cannot be read"),
         ("1 6 b A G DS 0.5 -9", "record 2: .*a dosage is outside"),
+        ("1 6 b A G DS:GT 0.1 1", "line 4: GT is not the first"),
         ("1 6 b A G DP 10 12", "record 2: .*neither GT"),
     ],
 )
@@ -250,6 +259,7 @@ def test_a_bad_vcf_record_is_named(tmp_path, record, cause):
     ],
 )
 def test_a_male_carrier_on_x_counts_two_in_every_format(tmp_path, name, flags):
+    """brentp/cyvcf2#227: a haploid call between diploid ones was left out."""
     source = write_vcf(tmp_path / "source.vcf", "X 50000000 a A G GT 0/1 0 1 .")
     (tmp_path / "sex.psam").write_text("#IID\tSEX\ns0\t2\ns1\t1\ns2\t1\ns3\t1\n")
     plink2("--vcf", source, "--psam", tmp_path / "sex.psam", *flags, "--out", tmp_path / "x")
@@ -281,13 +291,34 @@ def test_a_table_of_letters_counts_a_named_allele(tmp_path):
     assert_array_equal(genotypes.read(), [[0, 0], [1, 1], [2, NAN]])
 
 
-def test_allele_frequency_is_that_of_the_counted_allele(tmp_path):
-    calls = ["AA"] * 9 + ["GG"] * 21
-    pd.DataFrame({"id": range(30), "rs1": calls}).to_csv(tmp_path / "a.csv", index=False)
-    from genlace.prepare.cohort import prepare_cohort
+@pytest.mark.parametrize(
+    ("record", "counted", "frequency"),
+    [
+        ("G A GT" + " 1/1" * 9 + " 0/0" * 21, "A", 0.3),
+        ("A G GT" + " 0/0" * 9 + " 1/1" * 21, "G", 0.7),
+    ],
+)
+def test_allele_frequency_is_that_of_the_counted_allele(tmp_path, record, counted, frequency):
+    """sgkit-dev/sgkit#947: an allele with frequency 0.3 was listed with 0.7."""
+    genotypes = read(write_vcf(tmp_path / "a.vcf", f"1 5 a {record}"))
+    snp = prepare_cohort(genotypes, None).features.iloc[0]
+    assert (snp["counted_allele"], snp["allele_frequency"]) == (counted, pytest.approx(frequency))
 
-    snp = prepare_cohort(read_genotypes(tmp_path / "a.csv"), None).features.iloc[0]
-    assert (snp["counted_allele"], snp["allele_frequency"]) == ("G", pytest.approx(0.7))
+
+def test_half_calls_lower_the_reported_call_rate(tmp_path):
+    """brentp/cyvcf2#236: the tally of missing calls was always 0."""
+    genotypes = read(write_vcf(tmp_path / "a.vcf", "1 5 a A G GT ./. 1/. 0/1 0/0"))
+    assert tally(genotypes.read()).called.tolist() == [2]
+
+
+def test_samples_that_plink_refuses_are_read_or_refused_by_name(shared_data):
+    folder = shared_data / "format_samples" / "hts-specs"
+    odd = read(folder / "passed_body_alt.vcf")
+    symbolic = (odd.variants["position"] == 4389).to_numpy()
+    assert list(odd.variants["counted_allele"][symbolic]) == ["TC", "<*>", "<*>", "<DEL>"]
+    assert_array_equal(odd.read(symbolic), [[1, 0, 0, 0], [0, 0, 1, 0]])
+    with pytest.raises(InputError, match=r"000.vcf, line 49: '<1>' is no chromosome's name"):
+        read(folder / "complexfile_passed_000.vcf")
 
 
 def test_bgen_of_mixed_ploidy_and_many_alleles_equals_its_vcf(shared_data):

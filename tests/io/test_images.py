@@ -95,6 +95,7 @@ def test_scaled_and_swapped_files_read_as_nibabel_reads_them(tmp_path, name, dty
 @pytest.mark.parametrize("blank", [np.nan, 0])
 @pytest.mark.parametrize("smooth", [0, 5])
 def test_a_half_blank_sphere_keeps_its_mean(blank, smooth):
+    """nilearn/nilearn#1638: NaN voxels made a sphere NaN, and later diluted it."""
     values = np.full(SHAPE, 10.0)
     values[10:] = blank
     spheres = pd.DataFrame({"x": [1.5, -1.5, 20], "y": 0, "z": 0}, ["half", "edge", "whole"])
@@ -114,6 +115,7 @@ def test_zeros_count_when_alone_or_when_asked():
 
 
 def test_a_region_lost_on_a_coarser_grid_keeps_its_column(tmp_path, caplog):
+    """nilearn/nilearn#3085: later columns moved left, under the wrong names."""
     atlas = np.zeros(SHAPE, np.int16)
     atlas[:6], atlas[9, 9, 9], atlas[12:] = 1, 2, 3
     coarse = image_of(np.indices((10, 11, 9))[0] // 5 + 1.0, AFFINE @ np.diag([2, 2, 2, 1]))
@@ -342,3 +344,8 @@ def test_faulty_events_are_refused(task, tmp_path):
     (tmp_path / "always.csv").write_text("onset,duration\n-20,400\n")
     with pytest.raises(InputError, match="cannot be told from the baseline"):
         read_images(root, SPHERES, events=tmp_path / "always.csv")
+
+
+def test_an_image_in_metres_is_refused_before_its_spheres_are_filled():
+    with pytest.raises(InputError, match="units are millimetres"):
+        read_images([image_of(noise(), np.diag([0.002, 0.002, 0.002, 1]))], SPHERES)

@@ -78,7 +78,7 @@ def open_pgen(path: Path) -> Fileset:
     """Open a .pgen, whose dosages are used where it has them."""
     import_extra("pgenlib", "pgen", path)
     pvar, psam = require_sidecars(path, sidecars(path))
-    subjects, families = _read_psam(psam)
+    subjects, families = read_psam(psam)
     sites, build = read_pvar(pvar)
     variants, site, allele = split_alleles(sites)
     source = _Pgen(path.resolve(), len(subjects), site, allele)
@@ -87,7 +87,8 @@ def open_pgen(path: Path) -> Fileset:
     return Fileset(source, subjects, variants, families, build=build)
 
 
-def _read_psam(path: Path) -> tuple[pd.Index, pd.Index | None]:
+def read_psam(path: Path) -> tuple[pd.Index, pd.Index | None]:
+    """The IIDs of a .psam or a .fam, and the FIDs if it has them."""
     rows = read_rows(path, comment="#([^FI]|$)")
     first = rows.row(0)[0] if len(rows) else ""
     if first == "#IID":

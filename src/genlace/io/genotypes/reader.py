@@ -70,7 +70,7 @@ def read_genotypes(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[st
         missing. A haploid carrier counts 2. A multi-allelic site has one column for each
         alternative allele.
     """
-    files = {path: _open(path) for path in _main_files(paths)}
+    files = {path: _open(path) for path in main_files(paths)}
     if not files:
         raise InputError("No genotype file was given. Name one.")
     first = next(iter(files))
@@ -88,12 +88,12 @@ def read_genotypes(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[st
 def genotype_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     """Every file that `read_genotypes` reads for ``paths``."""
     found = []
-    for path in _main_files(paths):
+    for path in main_files(paths):
         found += [path, *_SIDECARS.get(path.suffix.lower(), lambda _: [])(path)]
     return list(dict.fromkeys(found))
 
 
-def _main_files(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
+def main_files(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
     """The file that each path, prefix, companion file or glob stands for, once each."""
     found: dict[Path, Path] = {}
     for path in as_paths(paths):

@@ -105,13 +105,22 @@ def _site_fields(
                 f"{path.name}, line {number}: it has {fields:,} fields, but the header has "
                 f"{_SITE_FIELDS + subjects:,}. The file may be cut short: copy or export it again."
             )
-        contig, *_, rest = line.split(b"\t", 7)
+        contig, *_, info, keys, calls = line.split(b"\t", _SITE_FIELDS)
+        # A GT that is not first may be left out of the calls, on which htslib ends the process.
+        if b":GT:" in keys + b":":
+            raise InputError(
+                f"{path.name}, line {number}: GT is not the first of its FORMAT fields, as a VCF "
+                "needs. Export the file again."
+            )
         if contig not in contigs:
             if not _CONTIG.fullmatch(contig):
-                raise InputError(f"{path.name}, line {number}: it names no chromosome. Correct it.")
+                raise InputError(
+                    f"{path.name}, line {number}: {contig[:60].decode(errors='replace')!r} is no "
+                    "chromosome's name. Correct that line, or remove it."
+                )
             contigs.add(contig)
         edges.append(edges[-1] + len(line))
-        yield line[: -len(rest)]
+        yield line[: -len(info) - len(keys) - len(calls) - 2]
 
 
 def _bare_header(contigs: set[bytes], subjects: int) -> bytes:

@@ -1,5 +1,6 @@
 """Which voxels of a grid make up each region, as operators built once for all its images."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,15 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from genlace.data.limits import Limit
 from genlace.io.images.volumes import Grid, read_on_grid
 from genlace.numerics.types import Floats, Ints, Mask
+
+SPHERE_VOXELS = Limit(
+    30_000_000,
+    "voxels in the boxes around its spheres",
+    "Give a smaller --radius, and check that the images' units are millimetres.",
+)
 
 type Averager = Callable[[Floats], Floats]
 """From voxels x volumes to regions x volumes."""
@@ -33,7 +41,11 @@ class Regions:
         A voxel in two spheres goes to the closer centre, since sharing it would link them.
         """
         steps = np.linalg.norm(np.linalg.inv(grid.affine[:3, :3]), axis=1)
-        reach = np.ceil(radius * steps + 0.5).astype(np.intp)
+        reach = np.ceil(np.minimum(radius * steps, SPHERE_VOXELS.most) + 0.5).astype(np.intp)
+        voxel = " x ".join(f"{size:.3g}" for size in grid.voxel_sizes)
+        SPHERE_VOXELS.check(
+            len(centres) * math.prod((2 * reach + 1).tolist()), f"The atlas, at {voxel} mm"
+        )
         offsets = np.indices(list(2 * reach + 1)).reshape(3, -1).T - reach
         indices = grid.nearest(centres)[:, None] + offsets
         distances = np.linalg.norm(grid.millimetres(indices) - centres[:, None], axis=-1)
