@@ -11,10 +11,6 @@ from genlace.errors import InputError
 _UNREPEATED = {"out", "overwrite", "scheduler", "threads"}
 
 
-def read_settings(path: Path, command: str) -> dict[str, Any]:
-    return options_in(read_settings_file(path), path, command)
-
-
 def read_settings_file(path: Path) -> dict[str, Any]:
     """Read ``option = value`` lines of TOML, or a ``run.json``."""
     try:
