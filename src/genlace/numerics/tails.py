@@ -56,3 +56,14 @@ def z_of_correlation(correlation: Floats, degrees: Floats) -> Floats:
 def p_of_z(z: Floats) -> Floats:
     """The two-sided p-value of a standard normal deviate, never 0."""
     return np.maximum(2 * special.ndtr(-np.abs(z, dtype=float)), SMALLEST_P)
+
+
+def robust_spread(values: Floats) -> float:
+    """The standard deviation of a normal with these values' median absolute deviation.
+
+    SciPy has it in ``scipy.stats``, which takes 0.4 s to import.
+
+    >>> round(robust_spread(np.array([-1.0, 0.0, 1.0, 1.0, 900.0])), 3)
+    1.483
+    """
+    return float(np.median(np.abs(values - np.median(values))) / special.ndtri(0.75))

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import median_abs_deviation
 
 from genlace.data import Cohort, Genotypes, SnpNorms
 from genlace.numerics.calls import Tally, tally
 from genlace.numerics.regression import orthonormal_basis, standardise
+from genlace.numerics.tails import robust_spread
 from genlace.numerics.types import Floats, Ints, Mask
 
 FEWEST_OBSERVED = 15
@@ -57,8 +57,7 @@ def snp_norms(counts: Tally, subjects: int) -> SnpNorms:
     if common.sum() < 20:
         return SnpNorms(missing_rate, 0.0, np.inf)
     inbreeding = 1 - counts.heterozygous[common] / _expected_heterozygotes(counts)[common]
-    spread = median_abs_deviation(inbreeding, scale="normal")
-    return SnpNorms(missing_rate, float(np.median(inbreeding)), float(spread))
+    return SnpNorms(missing_rate, float(np.median(inbreeding)), robust_spread(inbreeding))
 
 
 def too_many_missing(rates: Floats, usual: float, trials: int) -> Mask:
