@@ -30,7 +30,7 @@ def clump(
     for chromosome, members in ordered.groupby(mapped_chromosomes(ordered)):
         snps = members.index.to_numpy()
         lowest = LOCUS_R2 if chromosome else NEAR_DUPLICATE_R2
-        partners = _partners(scores, snps, _beyond_chance(lowest, len(scores), snps.size))
+        partners = _partners(scores[:, snps], _beyond_chance(lowest, len(scores), snps.size))
         # Rounded, so that SNPs in perfect LD tie whatever the order of their sums.
         rank = partners.sum(axis=1).round(3) if priority is None else priority[snps]
         for place in np.argsort(-rank, kind="stable"):
@@ -83,22 +83,20 @@ def _beyond_chance(r2: float, subjects: int, snps: int) -> float:
     return min(max(r2, chdtri(1, 0.05 / snps) / subjects), NEAR_DUPLICATE_R2)
 
 
-def _partners(scores: Floats, snps: Ints, lowest: float) -> csr_array:
-    """The r squared above ``lowest`` among ``snps``, as a symmetric sparse matrix."""
+def _partners(scores: Floats, lowest: float) -> csr_array:
+    """The r squared above ``lowest``, as a symmetric sparse matrix. ``scores`` are overwritten."""
+    scores /= np.maximum(np.linalg.norm(scores, axis=0), 1e-12)
+    size = scores.shape[1]
 
     def linked(tile: tuple[slice, slice]) -> tuple[Floats, Ints, Ints]:
-        left, right = (_unit_length(scores[:, snps[side]]) for side in tile)
-        r2 = (left.T @ right) ** 2
-        rows, columns = np.nonzero(r2 > lowest)
+        r2 = scores[:, tile[0]].T @ scores[:, tile[1]]
+        r2 *= r2
+        rows, columns = np.divmod(np.flatnonzero(r2 > lowest), r2.shape[1])
         above = rows + tile[0].start < columns + tile[1].start
         rows, columns = rows[above], columns[above]
         return r2[rows, columns].astype(float), rows + tile[0].start, columns + tile[1].start
 
-    tiles = map_blocks(linked, upper_tiles(snps.size, 1024))
+    tiles = map_blocks(linked, upper_tiles(size, 1024))
     r2, rows, columns = map(np.concatenate, zip(*tiles, strict=True))
-    upper = coo_array((r2, (rows, columns)), shape=(snps.size, snps.size))
+    upper = coo_array((r2, (rows, columns)), shape=(size, size))
     return (upper + upper.T).tocsr()
-
-
-def _unit_length(block: Floats) -> Floats:
-    return block / np.maximum(np.linalg.norm(block, axis=0), 1e-12)
