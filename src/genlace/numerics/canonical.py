@@ -79,7 +79,7 @@ def nonnegative_cca(xx: Floats, xy: Floats, yy: Floats, *, ridge: float = 1e-3) 
 
 
 def leading_axis(rows: Floats) -> Floats:
-    """The unit combination of the rows with the largest sum of squares, its largest entry positive."""
+    """The unit combination of the rows with the most sum of squares. Its peak is positive."""
     wide = len(rows) <= rows.shape[1]
     gram = (rows @ rows.T if wide else rows.T @ rows).astype(float)
     axis = eigh(gram, subset_by_index=[len(gram) - 1] * 2)[1][:, 0]

@@ -57,20 +57,6 @@ def column_products(x: Floats, y: Floats, *, unbiased: bool = True) -> Products:
     return Products(*out)
 
 
-def u_centred_gram(series: Floats) -> Floats:
-    """The squared distance covariances among the columns of a complete rows x columns array.
-
-    >>> u_centred_gram(np.array([[0.0], [1], [3], [7], [9]])).round(2)
-    array([[10.13]])
-    """
-    n = len(series)
-    if n <= _MOST_SUBJECTS_FOR_PRODUCT:
-        return _by_product(series, series, True)[0] / (n * (n - 3))
-    out = np.empty((4, series.shape[1], series.shape[1]))
-    _by_sorting(series, series, True, out)
-    return out[0] / (n * (n - 3))
-
-
 def are_calls(values: Floats) -> Mask:
     """Which columns hold nothing but 0, 1, 2 and NaN."""
     return ((values == 0) | (values == 1) | (values == 2) | np.isnan(values)).all(axis=0)

@@ -8,6 +8,7 @@ import numpy as np
 
 from genlace.numerics.distance import u_centre
 from genlace.numerics.distance_features import Centred, Features, block_pairs
+from genlace.numerics.jit import vector_kernel
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, run_blocks, spans
 
@@ -29,7 +30,8 @@ def factorise(features: Features, sample: Ints) -> Features:
         return [_factor(part.values, part.present[0], sample) for part in parts]
 
     rows = [f for part in map_blocks(factors, spans(features.shape[0], 16)) for f in part]
-    return Features(np.vstack(rows), np.cumsum([0, *map(len, rows)]), features.present)
+    values = np.ascontiguousarray(np.vstack(rows))
+    return Features(values, np.cumsum([0, *map(len, rows)]), features.present)
 
 
 def typical_error(features: Features, factors: Features, sample: Ints) -> float:
@@ -52,20 +54,46 @@ def typical_error(features: Features, factors: Features, sample: Ints) -> float:
 
 def factor_sums(x: Features, y: Features, blocks: list[slice], out: Floats) -> None:
     """As `exact_sums`, from factors."""
-    y_diagonal = np.add.reduceat(y.values**2, y.starts[:-1])
+    y_diagonal = _diagonals(y.values, y.starts)
 
     def fill(some: slice) -> None:
         part = x.span(some)
-        diagonal = np.add.reduceat(part.values**2, part.starts[:-1])
+        diagonal = _diagonals(part.values, part.starts)
         products = [part.values[:, block] @ y.values[:, block].T for block in blocks]
-        membership = np.repeat(np.eye(len(diagonal), dtype=np.float32), np.diff(part.starts), 1)
         for place, (a, b) in enumerate(block_pairs(len(blocks))):
-            sums = np.add.reduceat(membership @ (products[a] * products[b]), y.starts[:-1], axis=1)
+            sums = _sum_by_features(products[a], products[b], part.starts, y.starts)
             own = diagonal[:, blocks[a]] @ y_diagonal[:, blocks[a]].T if a == b else -sums
             out[place, some] = sums - own
 
     step = min(32, max(1, _ROWS_AT_ONCE * x.shape[0] // len(x.values)))
     run_blocks(fill, spans(x.shape[0], step))
+
+
+@vector_kernel
+def _diagonals(values: Floats, starts: Ints) -> Floats:
+    """Features x subjects: the diagonal of each F'F."""
+    squares = np.zeros((starts.size - 1, values.shape[1]), np.float32)
+    for f in range(starts.size - 1):
+        for row in range(starts[f], starts[f + 1]):
+            for i in range(values.shape[1]):
+                squares[f, i] += values[row, i] * values[row, i]
+    return squares
+
+
+@vector_kernel
+def _sum_by_features(first: Floats, second: Floats, x_starts: Ints, y_starts: Ints) -> Floats:
+    """``first * second``, summed over the rows of each x feature and the columns of each y."""
+    sums = np.zeros((x_starts.size - 1, y_starts.size - 1), np.float32)
+    line = np.zeros(first.shape[1], np.float32)
+    for f in range(sums.shape[0]):
+        for row in range(x_starts[f], x_starts[f + 1]):
+            for column in range(line.size):
+                line[column] += first[row, column] * second[row, column]
+        for g in range(sums.shape[1]):
+            for column in range(y_starts[g], y_starts[g + 1]):
+                sums[f, g] += line[column]
+                line[column] = 0
+    return sums
 
 
 def weighted_factor(factors: Features, weights: Floats) -> Floats:

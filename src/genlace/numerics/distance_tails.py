@@ -64,7 +64,7 @@ def spectral_log_p(statistics: Floats, left: Floats, right: Floats) -> Floats:
 
 @kernel
 def _to_deviates(statistics: Floats, left: Floats, right: Floats) -> None:
-    """Barndorff-Nielsen's saddlepoint. Small weights enter as one term with their mean and variance."""
+    """Barndorff-Nielsen's saddlepoint. Small weights enter as one term of like mean and spread."""
     most = left.shape[1] * right.shape[1] + 1
     weights, counts = np.empty(most), np.empty(most)
     for j in range(left.shape[0]):

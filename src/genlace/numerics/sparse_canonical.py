@@ -6,6 +6,7 @@ Like other sparse CCA, this ignores correlation within a side when it weighs fea
 that carry the same signal are all kept.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -60,13 +61,47 @@ def sparse_cca(
         u, v = np.zeros(cross.shape[0]), np.zeros(cross.shape[1])
         if not _fit(np.ascontiguousarray(cross.T), x, y, *limits, spread, signed, u, v) > 0:
             break
-        sign = np.sign(u[np.abs(u).argmax()])
-        weights.x[:, component], weights.y[:, component] = sign * u + 0, sign * v + 0
+        weights.x[:, component], weights.y[:, component] = u, v
         if component + 1 < n_components:
             cross = _deflate(cross, u, v)
-    return weights
+    return _peak_positive(weights)
 
 
+def select_against(
+    cross: Floats,
+    x: Profile,
+    y: Profile,
+    partners: Weights,
+    *,
+    spread: float,
+    fdr: float,
+    signed: bool,
+) -> Weights:
+    """As `sparse_cca` with no search: each side is selected once, against the other's partners.
+
+    A feature that several components select stays in the one that it follows most closely.
+    """
+    sides = []
+    for links, side, other, given in [
+        (cross, x, y, partners.normalised().y),
+        (cross.T, y, x, partners.normalised().x),
+    ]:
+        limits, vectors = _limits(len(links), fdr, signed), np.ascontiguousarray(given.T)
+        chosen = vectors @ links.T
+        for row, partner in zip(chosen, vectors, strict=True):
+            strength = _select(row, side, other, partner, limits, spread, signed)
+            row[:] = row * strength if strength > 0 else 0
+        sides.append(np.where(np.abs(chosen) < np.abs(chosen).max(axis=0), 0, chosen).T)
+    whole = sides[0].any(axis=0) & sides[1].any(axis=0)
+    return _peak_positive(Weights(*sides).only(whole).normalised())
+
+
+def _peak_positive(weights: Weights) -> Weights:
+    signs = np.sign(np.take_along_axis(weights.x, np.abs(weights.x).argmax(axis=0)[None], 0))
+    return Weights(signs * weights.x + 0, signs * weights.y + 0)
+
+
+@lru_cache(maxsize=16)
 def _limits(size: int, fdr: float, signed: bool) -> Floats:
     """The normal deviate that the k-th strongest feature must reach."""
     ranks = np.arange(1, size + 1).clip(max=_MOST_LENIENT if fdr > _LENIENT_ABOVE else None)
@@ -152,12 +187,14 @@ def _fit(
     columns, rows = by_y.shape
     promise, scale, none = np.zeros((2, columns)), np.float32(1 / (_HINT * spread)), np.float32(0)
     for g in range(columns):
-        peaks = evidence = none
+        peaks = evidence = faint = none
         for f in range(rows):
             excess = (abs(by_y[g, f]) if signed else by_y[g, f]) * scale - np.float32(1)
             square = excess * excess if excess > 0 else none
             peaks, evidence = peaks + square * square * square, evidence + square
-        promise[0, g], promise[1, g] = peaks, evidence
+            faint += (excess + np.float32(1)) ** 2
+        # The faint term breaks ties, which the order of the features must not.
+        promise[0, g], promise[1, g] = peaks + 1e-12 * faint, evidence + 1e-12 * faint
     u, v, links, best = np.zeros(rows), np.zeros(columns), np.zeros(columns), 0.0
     support = np.zeros(rows, np.int64)
     for start in range(min(2 * _STARTS, columns)):

@@ -91,9 +91,8 @@ def null_distribution(
     ax = style.axes_or_new(ax, height=2.4)
     heights = bins["count"] / bins["count"].max()
     ax.stairs(heights, [*bins["low"], bins["high"].iloc[-1]], fill=True, color=style.SOFT, lw=0)
-    ax.vlines(observed["correlation"], 0, 0.45, colors=style.POSITIVE, linewidths=1, zorder=3)
-    refit = findings.headline["test"] == "refit"
-    style.chart(ax, "Training correlation" if refit else "Test statistic, in held-out subjects")
+    ax.vlines(observed["z"], 0, 0.45, colors=style.POSITIVE, linewidths=1, zorder=3)
+    style.chart(ax, "Test statistic (SD from the permuted mean)")
     ax.set(yticks=[], ylim=(0, 1.25))
     ax.spines["left"].set_visible(False)
     style.title(ax, f"{method.capitalize()} CCA, p = {p_value:.2g}")

@@ -68,7 +68,7 @@ def analyse(cohort: Cohort, genetic: Grouping, brain: Grouping, plan: Plan, seed
             f"{plan.n_components} components were asked for, but there are {counts[0]} genetic and "
             f"{counts[1]} brain features. Ask for at most {min(counts)}."
         )
-    logger.info("Relating %d genetic features to %d brain features.", *counts)
+    logger.info(f"Relating {counts[0]:,} genetic features to {counts[1]:,} brain features.")
     exact = exact_is_affordable(*sides) if plan.exact is None else plan.exact
     fit = (_as_published if plan.preset else _cross_validated)(sides, layout, plan, exact)
     if fit.error:

@@ -14,7 +14,7 @@ from genlace.estimators.cca.splits import EVERYONE, Blocks, Layout
 from genlace.numerics.canonical import Weights
 from genlace.numerics.distance_factors import factor_sums, factorise, typical_error, weighted_factor
 from genlace.numerics.distance_features import Centred, Features, block_pairs, exact_sums
-from genlace.numerics.sparse_canonical import Profile, sparse_cca
+from genlace.numerics.sparse_canonical import Profile, select_against, sparse_cca
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, spans
 from genlace.parallel.progress import track
@@ -81,17 +81,15 @@ class DistanceMethod:
         return total
 
     def fit(self, sums: Floats, blocks: Blocks, level: float, n_components: int) -> Weights:
-        n, some = self.layout.order.size, self.layout.count(blocks)
-        spread = float(np.sqrt(2 * some * (some - 1))) / (n * (n - 1))
-        return sparse_cca(
-            sums, *self.profiles, spread=spread, fdr=level, signed=False, n_components=n_components
-        )
+        options = {"spread": _spread(self.layout, blocks), "fdr": level}
+        return sparse_cca(sums, *self.profiles, **options, signed=False, n_components=n_components)
+
+    def conclude(self, sums: Floats, reference: Weights, consensus: Weights) -> Weights:
+        options = {"spread": _spread(self.layout, EVERYONE), "fdr": self.levels[0]}
+        return select_against(sums, *self.profiles, consensus, **options, signed=False)
 
     def agreement(self, sums: Floats, weights: Weights) -> float:
         return sketched_correlation(sums, weights, self.profiles)
-
-    def final_level(self, chosen: Sequence[float]) -> float:
-        return self.levels[0]
 
     def select(self, x: Ints, y: Ints) -> _Selection:
         features = self.x.load(x), self.y.load(y)
@@ -100,7 +98,13 @@ class DistanceMethod:
 
     def refitter(self) -> Callable[[Ints, int], Floats]:
         x, y = (factorise(side.load(slice(None)), self.layout.sample) for side in (self.x, self.y))
-        return partial(_refit, x, y, self.profiles)
+        return partial(_refit, x, y, self.profiles, _spread(self.layout, EVERYONE))
+
+
+def _spread(layout: Layout, blocks: Blocks) -> float:
+    """The standard deviation of these blocks' sums under independence."""
+    n, some = layout.order.size, layout.count(blocks)
+    return float(np.sqrt(2 * some * (some - 1))) / (n * (n - 1))
 
 
 def sketched_correlation(sums: Floats, weights: Weights, profiles: Sequence[Profile]) -> float:
@@ -151,13 +155,20 @@ def _cross_squares(first: Floats, second: Floats) -> float:
 
 
 def _refit(
-    x: Features, y: Features, profiles: tuple[Profile, Profile], order: Ints, n_components: int
+    x: Features,
+    y: Features,
+    profiles: tuple[Profile, Profile],
+    spread: float,
+    order: Ints,
+    n_components: int,
 ) -> Floats:
-    n, sums = order.size, np.empty((1, x.shape[0], y.shape[0]), np.float32)
-    factor_sums(x, y.of_subjects(order), [slice(0, n)], sums)
-    options = {"spread": float(np.sqrt(2 / (n * (n - 1)))), "fdr": SPARSITIES[0]}
-    weights = sparse_cca(sums[0], *profiles, **options, signed=False, n_components=n_components)
-    return np.array([sketched_correlation(sums[0], pair, profiles) for pair in weights.pairs()])
+    sums = np.empty((y.shape[0], x.shape[0]), np.float32).T
+    factor_sums(x, y.of_subjects(order), [slice(0, order.size)], sums[None])
+    solve = partial(sparse_cca, sums, *profiles, spread=spread, signed=False)
+    fits = [solve(fdr=level, n_components=n_components) for level in SPARSITIES]
+    return np.array(
+        [[sketched_correlation(sums, w, profiles) for w in fit.pairs()] for fit in fits]
+    )
 
 
 def _profile(features: Features, layout: Layout) -> Profile:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from genlace.association.resampling import Exchange, combine_splits, permutation_p
+from genlace.estimators.cca.consensus import conclude
 from genlace.estimators.cca.method import Method, Probe
 from genlace.estimators.cca.splits import EVERYONE, HELD_OUT, Blocks, Layout, without
 from genlace.numerics.canonical import Weights
@@ -67,7 +68,7 @@ def _cross_validate(
 ) -> tuple[Evaluation, list[list[Probe]]]:
     tuned = list(map_blocks(partial(_tuned_fit, method, n_components), HELD_OUT, label="Tuning"))
     levels, fits = [level for level, _ in tuned], [weights for _, weights in tuned]
-    final = method.fit(method.sums(EVERYONE), EVERYONE, method.final_level(levels), n_components)
+    final, stability = conclude(method, fits, levels)
     # The first feature is always loaded, so that a side is never empty.
     x, y = (np.union1d(np.hstack(side).nonzero()[0], 0) for side in zip(final, *fits, strict=True))
     selection = method.select(x, y)
@@ -92,10 +93,7 @@ def _cross_validate(
     held_out = np.array([[probe.correlation for probe in split] for split in probes])
     trained = np.array(list(map_blocks(training, components(final))))
     untested = np.empty(0)
-    result = Evaluation(
-        final, _stability(final, fits), trained, held_out, levels, untested, untested
-    )
-    return result, probes
+    return Evaluation(final, stability, trained, held_out, levels, untested, untested), probes
 
 
 def _tuned_fit(method: Method, n_components: int, held_out: Blocks) -> tuple[float, Weights]:
@@ -116,16 +114,6 @@ def _tuned_fit(method: Method, n_components: int, held_out: Blocks) -> tuple[flo
     gaps = scores[scores.mean(axis=1).argmax()] - scores
     level = method.levels[np.argmax(gaps.mean(axis=1) <= gaps.std(axis=1, ddof=1) / np.sqrt(3))]
     return level, method.fit(sums, training, level, n_components)
-
-
-def _stability(final: Weights, fits: Sequence[Weights]) -> Weights:
-    """How often each feature is selected, by the component of each split that is most alike."""
-    counts = Weights(np.zeros(final.x.shape), np.zeros(final.y.shape))
-    for fit in fits:
-        alike = (np.abs(final.x.T @ fit.x) + np.abs(final.y.T @ fit.y)).argmax(axis=1)
-        for count, side in zip(counts, fit, strict=True):
-            count += side[:, alike] != 0
-    return Weights(counts.x / len(fits), counts.y / len(fits))
 
 
 class _Batch(NamedTuple):
@@ -158,20 +146,30 @@ def _permute_held_out(batch: _Batch) -> Floats:
 
 
 def _refit_test(method: Method, layout: Layout, n_components: int, n_permutations: int) -> Floats:
-    """Every component is held against the strongest one that a permutation gives."""
+    """Every component is held against the strongest one that a permutation gives.
+
+    The statistic is the training correlation at the level where it stands out most. Every order
+    makes that choice, so the test stays exact.
+    """
     refit, exchange = method.refitter(), layout.exchange(EVERYONE)
     permute = partial(_permute_and_refit, refit, exchange, (layout.seed, len(HELD_OUT)))
     batches = spans(1 + n_permutations, _REFIT_BATCH)
     first = np.concatenate(list(map_blocks(permute, batches, label="Refitting", portable=True)))
-    values = np.tile(first[:, None, None], n_components)
+    values = np.tile(first, n_components)
     values[0] = refit(np.arange(layout.order.size), n_components)
-    return values
+    return standard_scores(values, first).max(axis=1, keepdims=True)
+
+
+def standard_scores(values: Floats, null: Floats) -> Floats:
+    """In standard deviations from the mean of the permutations, which are ``null``'s first axis."""
+    spread = null.std(axis=0)
+    return (values - null.mean(axis=0)) / np.where(spread > 1e-7, spread, np.inf)
 
 
 def _permute_and_refit(
     refit: Callable[[Ints, int], Floats], exchange: Exchange, key: tuple[int, int], draws: slice
 ) -> Floats:
-    return np.array([refit(order, 1)[0] for order in _orders(exchange, key, draws)])
+    return np.array([refit(order, 1) for order in _orders(exchange, key, draws)])
 
 
 def _orders(exchange: Exchange, key: tuple[int, int], draws: slice) -> Ints:

@@ -71,8 +71,8 @@ def _by_label(columns: pd.Index, groups: Any, option: str) -> pd.DataFrame:
     elif not isinstance(groups, pd.Series):
         if np.ndim(groups) != 1 or len(groups) != len(columns):
             raise InputError(
-                f"{option} has shape {np.shape(groups)}, but there are {len(columns)} columns. Give "
-                "one label for each column, or a dictionary from each group to its columns."
+                f"{option} has shape {np.shape(groups)}, but there are {len(columns)} columns. "
+                "Give one label for each column, or a dictionary from each group to its columns."
             )
         groups = pd.Series(list(groups), index=columns)
     places = columns.get_indexer(groups.index.astype(str))

@@ -1,6 +1,5 @@
 """Linear CCA, plain and sparse, on a cohort in blocks."""
 
-import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +15,7 @@ from genlace.estimators.cca.splits import EVERYONE, Blocks, Layout
 from genlace.numerics.canonical import Weights, dense_cca, leading_axis
 from genlace.numerics.distance_features import Features
 from genlace.numerics.products import cross
-from genlace.numerics.sparse_canonical import Profile, sparse_cca
+from genlace.numerics.sparse_canonical import Profile, select_against, sparse_cca
 from genlace.numerics.types import Floats, Ints
 
 _RIDGES = (10.0, 0.3, 1e-4)
@@ -57,8 +56,7 @@ class LinearMethod:
 
     def fit(self, sums: Floats, blocks: Blocks, level: float, n_components: int) -> Weights:
         if self.sparse:
-            spread = self.layout.count(blocks) ** 0.5 / self.layout.order.size
-            options = {"spread": spread, "fdr": level}
+            options = {"spread": self._spread(blocks), "fdr": level}
             return sparse_cca(
                 sums, *self.profiles, **options, signed=True, n_components=n_components
             )
@@ -69,8 +67,14 @@ class LinearMethod:
     def agreement(self, sums: Floats, weights: Weights) -> float:
         return sketched_correlation(sums, weights, self.profiles)
 
-    def final_level(self, chosen: Sequence[float]) -> float:
-        return self.levels[0] if self.sparse else statistics.median_high(chosen)
+    def conclude(self, sums: Floats, reference: Weights, consensus: Weights) -> Weights:
+        if not self.sparse:
+            return reference
+        options = {"spread": self._spread(EVERYONE), "fdr": self.levels[0]}
+        return select_against(sums, *self.profiles, consensus, **options, signed=True)
+
+    def _spread(self, blocks: Blocks) -> float:
+        return self.layout.count(blocks) ** 0.5 / self.layout.order.size
 
     def select(self, x: Ints, y: Ints) -> _Selection:
         return _Selection((self.scores[0][x], self.scores[1][y]))
@@ -97,8 +101,8 @@ class _Selection:
 
 def _refit(method: LinearMethod, order: Ints, n_components: int) -> Floats:
     sums = (method.scores[1].take(order, 1) @ method.scores[0].T).T
-    weights = method.fit(sums, EVERYONE, method.levels[0], n_components)
-    return np.array([method.agreement(sums, pair) for pair in weights.pairs()])
+    fits = [method.fit(sums, EVERYONE, level, n_components) for level in method.levels]
+    return np.array([[method.agreement(sums, pair) for pair in fit.pairs()] for fit in fits])
 
 
 def _read(side: Side, layout: Layout) -> tuple[Floats, Profile]:

@@ -58,8 +58,8 @@ class Method(Protocol):
         """The share of the weighted sums' correlation that ``sums`` holds."""
         ...
 
-    def final_level(self, chosen: Sequence[float]) -> float:
-        """The level for the fit to everyone, given those that the splits chose."""
+    def conclude(self, sums: Floats, reference: Weights, consensus: Weights) -> Weights:
+        """The weights to report, from a fit to everyone and the mean of the splits' fits."""
         ...
 
     def select(self, x: Ints, y: Ints) -> Selection:
@@ -67,5 +67,8 @@ class Method(Protocol):
         ...
 
     def refitter(self) -> Callable[[Ints, int], Floats]:
-        """A picklable function from an order of the brain's rows to the training correlations."""
+        """A picklable function of an order of the brain's rows and a number of components.
+
+        It gives the training correlations, as levels x components.
+        """
         ...

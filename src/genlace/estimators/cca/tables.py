@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genlace.data import Cohort
-from genlace.estimators.cca.evaluation import Evaluation
+from genlace.estimators.cca.evaluation import Evaluation, standard_scores
 from genlace.estimators.cca.sides import SIDES, Side
 from genlace.numerics.canonical import Weights
 from genlace.numerics.types import Floats
@@ -79,17 +79,23 @@ def features_table(genetic: Side, cohort: Cohort) -> pd.DataFrame:
 
 
 def permutation_tables(results: Mapping[str, Evaluation]) -> dict[str, pd.DataFrame]:
-    """The observed test statistics, and a histogram of the permuted ones."""
+    """The observed test statistics, and a histogram of the permuted ones.
+
+    Both are standard scores, since sites and families give each split a null of its own.
+    """
     splits, null = [], []
     for method, result in results.items():
         count, p_values = len(result.observed), result.split_p_values
-        for place in range(result.observed.shape[1]):
+        z, permuted = (standard_scores(v, result.null) for v in (result.observed, result.null))
+        correlations = result.held_out if count > 1 else result.held_out.mean(axis=0)[None]
+        for place in range(z.shape[1]):
             keys = {"method": method, "component": place + 1}
-            observed = {"correlation": result.observed[:, place], "p_value": p_values[:, place]}
+            observed = {"correlation": correlations, "z": z, "p_value": p_values}
+            columns = {name: values[:, place] for name, values in observed.items()}
             splits.append(
-                pd.DataFrame({**keys, "split": np.arange(count) + (count > 1), **observed})
+                pd.DataFrame({**keys, "split": np.arange(count) + (count > 1), **columns})
             )
-            values = result.null[..., place]
+            values = permuted[..., place]
             span = values.min() - 1e-6, values.max() + 1e-6
             counts, edges = np.histogram(values, _BINS, span)
             null.append(

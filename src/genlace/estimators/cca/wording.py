@@ -16,16 +16,16 @@ def summarise(headline: Mapping[str, Any]) -> str:
     subjects = f"{headline['n_subjects']:,} subjects"
     if headline["preset"]:
         return (
-            f"The published method gives a squared distance correlation of "
-            f"{headline['training_correlation']:.3f} in the {subjects} that chose its weights, with "
-            f"p = {p:.2g} by its t-test. Both look strong under independence too, so they are not "
-            "evidence of a link."
+            "The published method gives a squared distance correlation of "
+            f"{headline['training_correlation']:.3f} in the {subjects} that chose its weights, "
+            f"with p = {p:.2g} by its t-test. Both look strong under independence too, so they "
+            "are not evidence of a link."
         )
-    measured = f"held-out correlation {headline['correlation']:.3f}, p = {p:.2g}"
+    measured = f"held-out correlation {headline['correlation']:z.3f}, p = {p:.2g}"
     if not headline["n_significant"]:
         return (
-            f"No dependence was found between {_count(headline['n_genetic_features'], genetic)} and "
-            f"{_count(headline['n_brain_features'], brain)} in {subjects} ({measured}), so no "
+            f"No dependence was found between {_count(headline['n_genetic_features'], genetic)} "
+            f"and {_count(headline['n_brain_features'], brain)} in {subjects} ({measured}), so no "
             "features are claimed. A weak dependence would need more subjects to show."
         )
     summary = (
@@ -51,11 +51,16 @@ def describe_test(result: Evaluation, layout: Layout, alpha: float, strictest: f
             f"With {permutations} permutations no p-value can be below {floor:.2g}, so nothing can "
             f"be significant at {alpha:g}. Use more."
         )
+    if (families := np.bincount(layout.clusters)).max() > 1:
+        notes.append(
+            f"The {(families > 1).sum():,} families stay whole in each split. They are permuted "
+            "with families of the same size, and their members with each other."
+        )
     movable = sum(layout.exchange(blocks).movable for blocks in HELD_OUT[:3])
     if 2 * movable < layout.order.size:
         notes.append(
-            f"Only {movable} subjects have a held-out partner of the same site, ancestry and family "
-            "size to be permuted with, so the test has little power."
+            f"Only {movable} subjects have a held-out partner of the same site, ancestry and "
+            "family size to be permuted with, so the test has little power."
         )
     lenient = sum(level > strictest for level in result.levels)
     if result.p_values[0] <= alpha and 2 * lenient > len(result.levels):
