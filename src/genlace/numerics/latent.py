@@ -38,10 +38,13 @@ def latent_matrix(values: Floats, ordinal: Mask, *, bounded: bool = True) -> Flo
     def fill_ordinal(pair: tuple[int, int]) -> None:
         rows, columns = (runs[index] for index in pair)
         covariance, counts = level_covariance(*(panels[index] for index in pair))
+        if rows == columns:
+            # Strong pairs cost the most, and each stands here twice.
+            covariance = np.triu(covariance, k=1)
         inset = bounded * _INSET / counts
         block = invert_covariance(covariance, margins.take(rows), margins.take(columns), inset)
         if rows == columns:
-            block = np.triu(block) + np.triu(block, k=1).T
+            block += block.T
         store(discrete[rows], discrete[columns], block)
 
     def fill_mixed(pair: tuple[slice, int]) -> None:
