@@ -75,14 +75,33 @@ def test_a_choice_at_the_dense_end_is_flagged():
     assert "smallest penalty" in select_graph(values, np.zeros(2, bool)).notes[0]
 
 
-def test_failed_fits_are_skipped_and_counted_and_never_shown():
-    values, ordinal = chain(100)
-    values[:, 4] = values[:, 3]
-    graph = select_graph(values, ordinal, solver="clime")
-    assert "failed and were skipped" in graph.notes[0]
-    assert graph.path.hbic[graph.path.chosen].notna().all()
-    with pytest.raises(ConvergenceError, match="too close to singular"):
-        select_graph(values, ordinal, solver="clime", selection="fixed", penalty=0.1)
+def test_failed_fits_are_skipped_and_counted_and_never_shown(monkeypatch):
+    solve = SOLVERS["glasso"]
+
+    def fail_below(limit):
+        def failing(matrix, penalties):
+            fits = zip(penalties, solve(matrix, penalties), strict=True)
+            return (fit if penalty > limit else None for penalty, fit in fits)
+
+        monkeypatch.setitem(SOLVERS, "glasso", failing)
+
+    fail_below(0.3)
+    graph = select_graph(*chain(100))
+    assert f"{graph.path.edges.isna().sum()} of {len(graph.path)} fits" in graph.notes[0]
+    assert graph.penalty > 0.3 > graph.path.penalty.min()
+    with pytest.raises(ConvergenceError, match="No usable graph"):
+        select_graph(*chain(100), selection="fixed", penalty=0.1)
+    fail_below(np.inf)
+    with pytest.raises(ConvergenceError, match="No usable graph"):
+        select_graph(*chain(100))
+
+
+@pytest.mark.parametrize("projection", ["clip", "max-norm"])
+def test_clime_has_a_path_on_a_singular_matrix(projection):
+    values, ordinal = chain(60, 80)
+    values[:, -1] = values[:, -2]
+    options = {"projection": projection, "selection": "fixed", "penalty": 0.25}
+    assert pairs(select_graph(values, ordinal, solver="clime", **options)) >= CHAIN | {(78, 79)}
 
 
 def test_stability_survives_tiny_halves_and_ignores_threads():

@@ -35,13 +35,15 @@ def clime_path(matrix: Floats, penalties: Floats) -> list[Fit | None]:
 
 def clime_columns(matrix: Floats, penalties: Floats) -> list[sparse.csr_array | None]:
     """The solutions before they are made symmetric, one to a row."""
-    p = len(matrix)
+    # The path ends where any column's does, so no later column need go further.
+    p, ends = len(matrix), [len(penalties)]
 
     def solve(block: slice) -> list[sparse.csr_array]:
         paths = np.zeros((block.stop - block.start, len(penalties), p))
-        inverse, reached = np.zeros((p + 1, p + 1)), len(penalties)
+        inverse, reached = np.zeros((p + 1, p + 1)), min(ends)
         for node, path in enumerate(paths, block.start):
             reached = _follow_column(matrix, node, penalties[:reached], inverse, path)
+        ends.append(reached)
         return [to_sparse(paths[:, step]) for step in range(reached)]
 
     parts = list(map_blocks(solve, spans(p, _BLOCK)))
@@ -186,9 +188,14 @@ def _follow_column(
             break
         for k in range(p):
             price[k] += turn * rates[k]
+        growth = 0.0
         for k in range(size):
             dual[k] += turn * turning[k]
+            growth += abs(dual[k])
             column[k] = matrix[entering, tight[k]] if step <= loosening else k == released
+        # The norm is convex in the penalty, so it will grow at least this fast.
+        if growth * (penalty - penalties[done]) > _LARGEST_NORM:
+            break
         _multiply(inverse, column, size, heading)
         for k in range(size):
             column[k] = inverse[leaving, k] / heading[leaving]

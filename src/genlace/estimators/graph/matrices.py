@@ -119,7 +119,8 @@ def precision_path(matrix: Any, penalties: Any, solver: Solver = "glasso") -> li
     Raises
     ------
     ConvergenceError
-        If a fit does not meet its optimality conditions, or CLIME has no solution.
+        If a fit does not meet its optimality conditions, or CLIME has no solution, as on a
+        singular matrix at small penalties.
 
     Examples
     --------
@@ -140,7 +141,8 @@ def precision_path(matrix: Any, penalties: Any, solver: Solver = "glasso") -> li
         if fit is None:
             raise ConvergenceError(
                 f"{solver} found no solution at penalty {penalty:g}: the matrix is too close to "
-                "singular for so small a penalty. Use larger penalties, or drop near-duplicates."
+                "singular for so small a penalty. Use larger penalties, drop near-duplicates, or "
+                "add about 1 / sqrt(subjects) to the diagonal."
             )
         precisions.append(fit.precision)
     return [precisions[-1 - place] for place in places]

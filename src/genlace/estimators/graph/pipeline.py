@@ -1,0 +1,103 @@
+"""From subjects to a path of precision matrices: correlate, project, adjust and solve."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from genlace.numerics.glasso import refit_on_support
+from genlace.numerics.latent import latent_matrix
+from genlace.numerics.methods import PROJECTIONS, SOLVERS, Projection, Solver
+from genlace.numerics.pearson import pearson_matrix
+from genlace.numerics.precision import Fit
+from genlace.numerics.projection import raise_diagonal
+from genlace.numerics.types import Floats, Mask
+
+type Correlation = Literal["latent", "unbounded", "pearson"]
+
+CORRELATIONS: dict[Correlation, Callable[[Floats, Mask], Floats]] = {
+    "latent": latent_matrix,
+    "unbounded": partial(latent_matrix, bounded=False),
+    "pearson": lambda values, ordinal: pearson_matrix(values),
+}
+_STAGE = 5
+_SMALLEST_REFIT_EIGENVALUE = 0.01
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """The steps that a cohort and each of its half-samples go through."""
+
+    ordinal: Mask
+    n_nodes: int
+    correlation: Correlation
+    projection: Projection
+    solver: Solver
+    n_penalties: int
+
+    def matrices(self, values: Floats) -> tuple[Floats, Floats]:
+        """The nodes' correlations as estimated, and as the solver takes them."""
+        estimate = CORRELATIONS[self.correlation](values, self.ordinal)
+        repaired = PROJECTIONS[self.projection](estimate)
+        return estimate[: self.n_nodes, : self.n_nodes], _given_the_rest(repaired, self.n_nodes)
+
+    def penalties(self, matrix: Floats, n_subjects: int) -> Floats:
+        """From the empty graph down to well inside the noise."""
+        largest = max(np.abs(np.triu(matrix, k=1)).max(), 1e-3)
+        return np.geomspace(largest, min(largest / 10, 0.5 / np.sqrt(n_subjects)), self.n_penalties)
+
+    def fits(self, matrix: Floats, penalties: Floats, n_subjects: int) -> Iterator[Fit | None]:
+        """The path, solved little further than it is read: its dense end costs the most."""
+        if self.solver == "clime":
+            # A projected matrix is singular, and there CLIME's path can end before its first edge.
+            matrix = raise_diagonal(matrix, n_subjects**-0.5)
+        # The graphical lasso is lazy already. The others start afresh at each call.
+        stage = len(penalties) if self.solver == "glasso" else _STAGE
+        for start in range(0, len(penalties), stage):
+            yield from SOLVERS[self.solver](matrix, penalties[start : start + stage])
+
+
+class Refitter:
+    """Finds the likeliest precision matrix that has only some edges."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self.matrix = matrix
+
+    @cached_property
+    def _definite(self) -> Floats:
+        """The likelihood has no maximum where linked nodes are copies, or sum to another."""
+        return raise_diagonal(self.matrix, _SMALLEST_REFIT_EIGENVALUE)
+
+    def __call__(self, support: sparse.csr_array) -> Fit | None:
+        return refit_on_support(self._definite, support)
+
+
+def edge_table(fit: Fit) -> pd.DataFrame:
+    """``source < target``, and ``partial_correlation``."""
+    upper = sparse.triu(fit.precision, k=1, format="csr").tocoo()
+    source, target = upper.coords
+    # CLIME can leave a diagonal entry at 0, and neither it nor nodewise bounds the ratio by 1.
+    spread = np.sqrt(np.maximum(fit.precision.diagonal(), 1e-12))
+    partial_correlation = np.clip(-upper.data / (spread[source] * spread[target]), -1, 1)
+    return pd.DataFrame(
+        {"source": source, "target": target, "partial_correlation": partial_correlation}
+    )
+
+
+def _given_the_rest(matrix: Floats, n_nodes: int) -> Floats:
+    """Partial correlations of the nodes, which is what leaving the rest unpenalised comes to."""
+    if n_nodes == len(matrix):
+        return matrix
+    values, vectors = np.linalg.eigh(matrix[n_nodes:, n_nodes:])
+    kept = values > 1e-6 * values[-1]
+    explained = matrix[:n_nodes, n_nodes:] @ (vectors[:, kept] / np.sqrt(values[kept]))
+    left = matrix[:n_nodes, :n_nodes] - explained @ explained.T
+    # A node that the covariates explain whole is left with rounding error, and so with no edges.
+    spread = np.sqrt(np.where(left.diagonal() > 1e-6, left.diagonal(), np.inf))
+    left /= np.outer(spread, spread)
+    np.fill_diagonal(left, 1)
+    return left
