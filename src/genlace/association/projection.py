@@ -61,6 +61,10 @@ class Projection:
         pattern = self.pattern[measures]
         observed, basis = self.observed[pattern], self.basis.astype(vectors.dtype, copy=False)
         left = vectors * observed
-        left -= np.matvec(self.inverses[pattern], left @ basis).astype(left.dtype) @ basis.T
+        loadings = left @ basis
+        for shared in np.unique(pattern):
+            rows = pattern == shared
+            loadings[rows] = loadings[rows] @ self.inverses[shared]
+        left -= loadings @ basis.T
         left *= observed
         return left
