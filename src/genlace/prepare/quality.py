@@ -90,7 +90,10 @@ def screen_block(block: Floats, cohort: Cohort, snps: slice | Ints) -> Screen:
 def repeated_snps(genotypes: Genotypes) -> Ints:
     """A fault for each SNP that repeats an earlier one's position and alleles, and 0 for others."""
     variants = genotypes.variants
-    placed = variants[(variants["position"] > 0) & (variants["counted_allele"] != "")]
+    # Sorting out the few positions that recur costs far less memory than hashing them all.
+    ordered = np.sort(variants["position"])
+    recurring = variants[variants["position"].isin(ordered[1:][np.diff(ordered) == 0])]
+    placed = recurring[(recurring["position"] > 0) & (recurring["counted_allele"] != "")]
     shared = placed[placed.duplicated(["chromosome", "position"], keep=False)]
     alleles = np.sort(shared[["counted_allele", "other_allele"]].to_numpy(dtype=str), axis=1)
     keys = shared[["chromosome", "position"]].assign(first=alleles[:, 0], second=alleles[:, 1])

@@ -15,6 +15,7 @@ from genlace.parallel import serial_blas
 from genlace.prepare.alleles import match_variants
 from genlace.prepare.arguments import label_inputs
 from genlace.prepare.cohort import prepare_cohort
+from genlace.prepare.kinship import mixed_model_notes
 
 _LINK_COLUMNS = [
     *("snp", "chromosome", "position", "measure", "counted_allele"),
@@ -75,6 +76,7 @@ def replicate(
     if result.kind == "dcca":
         table = _weights(result, snps, cohort, random_state)
     else:
+        notes += mixed_model_notes(cohort.relatives)
         table = _links(claims, result, snps, cohort)
         if table["alleles"].eq("unknown").any():
             notes.append(

@@ -16,6 +16,7 @@ from genlace.estimators.scan.plan import ScanPlan
 from genlace.estimators.scan.tables import manhattan_of, pairs_of, qq_of, quantiles, with_names
 from genlace.numerics.fdr import q_values
 from genlace.prepare.features import list_snps
+from genlace.prepare.kinship import mixed_model_notes
 from genlace.prepare.quality import Screen
 from genlace.prepare.scores import is_score
 
@@ -45,7 +46,7 @@ def gather(plan: ScanPlan, blocks: Iterable[Arrays], genes: pd.DataFrame | None)
     strong = named(_strongest_first(pairs_of(kept, "strong")))
     strong["q_value"] = q_values(strong["p_value"].to_numpy(), n_tests)
     hits = with_loci(strong[strong["q_value"] <= plan.fdr], cohort, genes)
-    best = named(pairs_of(kept, "best")).sort_index().drop(columns=_OF_ALLELES)
+    best = named(pairs_of(kept, "best")).sort_index()
     loci, threshold = loci_of(hits, n_tests), hits["neg_log10_p"].min()
     tables = {
         "hits": hits,
@@ -78,7 +79,7 @@ def gather(plan: ScanPlan, blocks: Iterable[Arrays], genes: pd.DataFrame | None)
         "ancestry_components": cohort.ancestry.shape[1],
         "mixed_model": plan.model.mixed is not None,
     }
-    notes = list(cohort.notes)
+    notes = [*cohort.notes, *mixed_model_notes(cohort.relatives)]
     if not cohort.summaries.columns.empty:
         names = ", ".join(map(str, cohort.summaries.columns))
         notes.append(f"Whole-brain summaries were not scanned: {names}. Give them alone to do so.")
@@ -146,20 +147,19 @@ def _subjects(plan: ScanPlan) -> pd.DataFrame:
 
 
 def _summary(headline: dict[str, Any], tables: dict[str, pd.DataFrame]) -> str:
-    text = (
-        "Scanned {n_snps:,} SNPs against {n_measures:,} measures in {n_subjects:,} subjects. "
-    ).format(**headline)
-    loci, best, rate = (
-        tables["loci"],
-        tables["best"],
-        f"a false discovery rate of {headline['fdr']:g}",
+    snps, measures, subjects = (
+        _count(headline[f"n_{noun}s"], name, f"{name}s")
+        for noun, name in (("snp", "SNP"), ("measure", "measure"), ("subject", "subject"))
     )
+    text = f"Scanned {snps} against {measures} in {subjects}. "
+    loci, best = tables["loci"], tables["best"]
+    rate = f"a false discovery rate of {headline['fdr']:g}"
     if len(loci):
         lead, pairs = loci.iloc[0], tables["hits"]["locus"].isin(loci["locus"]).sum()
         text += (
-            f"At {rate}, {_count(pairs, 'pair passes', 'pairs pass')}, in "
-            f"{_count(len(loci), 'locus', 'loci')}. Counting each locus once, "
-            f"{_count(headline['n_loci'], 'passes', 'pass')}. "
+            f"At {rate}, {_count(headline['n_loci'], 'locus passes', 'loci pass')}. "
+            f"Counted pair by pair, {_count(pairs, 'pair passes', 'pairs pass')}, in "
+            f"{_count(len(loci), 'locus', 'loci')}. "
             f"The strongest is {lead['lead_snp']} with {lead['measure']} "
             f"(-log10 p = {lead['neg_log10_p']:.1f})."
         )

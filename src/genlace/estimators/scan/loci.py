@@ -55,7 +55,8 @@ def loci_of(hits: pd.DataFrame, n_tests: int) -> pd.DataFrame:
         measures=measures.agg(",".join),
         **loci[_GENE_COLUMNS],
     )
-    table.insert(1, "start", members["position"].min())
+    placed = hits[hits["position"] > 0].groupby("locus")["position"]
+    table.insert(1, "start", placed.min().reindex(table.index, fill_value=0))
     table.insert(2, "end", members["position"].max())
     return table.reset_index()
 
