@@ -12,6 +12,7 @@ import genlace
 from genlace.association.null_model import NullModel
 from genlace.io.genotypes import write_plink
 from genlace.prepare.cohort import prepare_cohort
+from genlace.prepare.scores import polygenic_score
 from validation.study import SHARED_DATA, save, study_options
 
 MOUSE = SHARED_DATA / "mouse_hs1940"
@@ -43,13 +44,28 @@ def t_values_beside_plink(folder, seed):
     return (ours["beta"] / ours["standard_error"]).to_numpy(), theirs["T_STAT"].to_numpy()
 
 
-def strengths_beside_gemma(folder):
+def scores_beside_plink(folder, seed):
+    """Our sums and plink2's, for random weights on either allele of every tenth SNP."""
+    prefix, rng = SHARED_DATA / "geuvadis_chr22" / "geuvadis_chr22", np.random.default_rng(seed)
+    genotypes = genlace.read_genotypes(prefix)
+    snps = genotypes.variants[::10]
+    alleles = snps["counted_allele"].where(rng.random(len(snps)) < 0.5, snps["other_allele"])
+    weights = pd.DataFrame({"id": snps["id"], "A1": alleles, "beta": rng.normal(size=len(snps))})
+    weights.to_csv(folder / "weights", sep="\t", index=False)
+    options = "--score weights header cols=scoresums --threads 1 --memory 1000"
+    call(folder, "plink2", "--bfile", prefix, *options.split())
+    theirs = pd.read_table(folder / "plink2.sscore", index_col=0)["SCORE1_SUM"]
+    ours = polygenic_score(genotypes, genlace.read_weights(folder / "weights"))
+    return ours.to_numpy(), theirs[ours.index].to_numpy()
+
+
+def strengths_beside_gemma(folder, links=MOUSE_LINKS, mice=slice(None)):
     """Yield each trait with our -log10 p and GEMMA's on one chromosome, given our kinship."""
-    traits = genlace.read_table(MOUSE / "phenotypes.tsv")[list(MOUSE_LINKS)]
+    traits = genlace.read_table(MOUSE / "phenotypes.tsv")[list(links)][mice]
     cohort = prepare_cohort(genlace.read_genotypes(MOUSE / "mouse_hs1940.bed"), traits)
     model = NullModel.fit(cohort, cohort.brain.to_numpy())
     np.savetxt(folder / "design", np.column_stack([np.ones(len(cohort.design)), cohort.design]))
-    for column, (trait, chromosome) in enumerate(MOUSE_LINKS.items()):
+    for column, (trait, chromosome) in enumerate(links.items()):
         own = cohort.genotypes.variants["chromosome"] == chromosome
         snps = cohort.genotypes.select(snps=own.to_numpy())
         write_plink(snps, folder / "snps")
@@ -65,6 +81,7 @@ def main():
     seed = study_options(__doc__, runs=1).parse_args().seed
     with TemporaryDirectory() as name:
         pairs = [("t beside plink2", *t_values_beside_plink(Path(name), seed))]
+        pairs.append(("score beside plink2", *scores_beside_plink(Path(name), seed)))
         for trait, *both in strengths_beside_gemma(Path(name)):
             pairs.append((f"{trait}: -log10 p beside GEMMA", *both))
     rows, (figure, axes) = [], plt.subplots(1, len(pairs), figsize=(3 * len(pairs), 2.8))

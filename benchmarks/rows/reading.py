@@ -86,8 +86,8 @@ def write_files(folder, subjects, snps):
 
 def beside_library(suffix, path):
     _, library, read = FORMATS[suffix]
-    ours = time_call(lambda: read_genotypes(path).read(), runs=1)
-    alone = time_call(lambda: read(path)[1], library, runs=1)
+    ours = time_call(lambda: read_genotypes(path).read(), runs=3)
+    alone = time_call(lambda: read(path)[1], library, runs=3)
     same = np.array_equal(ours.answer, alone.answer, equal_nan=True)
     work = f"Open and read {suffix}, 1,000 x 20,000"
     return Row(work, ours, baseline=alone, most_growth=1.3, accuracy="Equal" if same else "UNEQUAL")
