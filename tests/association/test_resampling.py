@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from genlace.association.resampling import Exchange, combine_splits, deal_folds, permutation_p
+from genlace.numerics.permutations import permuted_dots, random_orders
 
 cohorts = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 11)), min_size=1, max_size=30)
 
@@ -36,6 +37,15 @@ def test_folds_keep_families_whole_and_sizes_even(subjects):
     folds = deal_folds(strata, families, 3, np.random.default_rng(0))
     assert len(set(zip(families, folds, strict=True))) == len(set(families))
     assert np.ptp(np.bincount(folds, minlength=3)) <= np.bincount(families).max()
+
+
+@pytest.mark.parametrize("count", [3, 300], ids=["direct", "from a table"])
+def test_permuted_sums_match_plain_indexing(count):
+    rng = np.random.default_rng(0)
+    left, right = rng.standard_normal((2, 150, 7), np.float32)
+    orders = random_orders(count, 150, rng)
+    expected = (left * right[orders]).sum(axis=(1, 2))
+    assert permuted_dots(left, right, orders) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_tie_lost_to_rounding_is_still_a_hit():

@@ -4,6 +4,9 @@ import numpy as np
 
 from genlace.numerics.jit import kernel, vector_kernel
 from genlace.numerics.types import Floats, Ints
+from genlace.parallel import spans
+
+_TABLE_ROWS = 128
 
 
 def random_orders(count: int, size: int, rng: np.random.Generator) -> Ints:
@@ -23,16 +26,37 @@ def _shuffle(uniform: Floats, orders: Ints) -> None:
             orders[row, other] = place
 
 
-@kernel
-def permuted_traces(table: Floats, orders: Ints) -> Floats:
-    """For each order, the sum over i of ``table[i, order[i]]``."""
-    sums = np.empty(orders.shape[0])
+def permuted_dots(left: Floats, right: Floats, orders: Ints) -> Floats:
+    """For each order, the sum over i of ``left[i] @ right[order[i]]``."""
+    (size, terms), sums = left.shape, np.zeros(len(orders))
+    # A matrix product does about 20 terms in the time that one is fetched, and stores each at 40.
+    if size * (terms + 40) > 20 * terms * len(orders):
+        _add_dots(np.ascontiguousarray(left), np.ascontiguousarray(right), orders, sums)
+    else:
+        for rows in spans(size, _TABLE_ROWS):
+            _add_looked_up(left[rows] @ right.T, rows.start, orders, sums)
+    return sums
+
+
+@vector_kernel
+def _add_dots(left: Floats, right: Floats, orders: Ints, sums: Floats) -> None:
     for row in range(orders.shape[0]):
         total = 0.0
         for i in range(orders.shape[1]):
-            total += table[i, orders[row, i]]
-        sums[row] = total
-    return sums
+            moved, dot = orders[row, i], np.float32(0)
+            for term in range(left.shape[1]):
+                dot += left[i, term] * right[moved, term]
+            total += dot
+        sums[row] += total
+
+
+@vector_kernel
+def _add_looked_up(table: Floats, first: int, orders: Ints, sums: Floats) -> None:
+    for row in range(orders.shape[0]):
+        total, some = 0.0, orders[row, first:]
+        for i in range(table.shape[0]):
+            total += table[i, some[i]]
+        sums[row] += total
 
 
 @vector_kernel

@@ -147,7 +147,8 @@ class DistanceCCA(_Canonical):
 
     Each feature is a column or a group of columns, and stands for its distances between subjects.
     Sparse, non-negative weights are tuned and fitted on two thirds of the subjects and tested on
-    the rest, twelve times. A component that is not significant gets no weights.
+    the rest, twelve times. The reported features are those that follow the other side's mean
+    weights. A component that is not significant gets none.
 
     Parameters
     ----------
@@ -156,7 +157,8 @@ class DistanceCCA(_Canonical):
     n_permutations
         Permutations of each split. The smallest p-value is about 3 / ``n_permutations``.
     test
-        ``"refit"`` repeats the whole fit for each permutation. It has more power and is far slower.
+        ``"refit"`` repeats the whole fit for each permutation. It is exact where the default is
+        cautious, and far slower.
     alpha
         Features are claimed for components whose p-value is at most this.
     window

@@ -12,12 +12,12 @@ from genlace.estimators.cca.consensus import conclude
 from genlace.estimators.cca.method import Method, Probe
 from genlace.estimators.cca.splits import EVERYONE, HELD_OUT, Blocks, Layout, without
 from genlace.numerics.canonical import Weights
-from genlace.numerics.permutations import permuted_traces
+from genlace.numerics.permutations import permuted_dots
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, spans
 
 _HELD_OUT_BATCH, _REFIT_BATCH = 2500, 20
-_MOST_SUBJECTS_FOR_TABLE = 2_000
+_PLACES_AT_ONCE = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,9 @@ def _held_out_test(probes: list[list[Probe]], layout: Layout, n_permutations: in
     batches = [
         _Batch(probes[split], exchange, (layout.seed, split), draws)
         for split, exchange in enumerate(map(layout.exchange, HELD_OUT))
-        for draws in spans(1 + n_permutations, min(_HELD_OUT_BATCH, 2**21 // exchange.size))
+        for draws in spans(
+            1 + n_permutations, min(_HELD_OUT_BATCH, _PLACES_AT_ONCE // exchange.size)
+        )
     ]
     values = list(map_blocks(_permute_held_out, batches, label="Permuting", portable=True))
     return np.vstack(values).reshape(len(HELD_OUT), 1 + n_permutations, -1).swapaxes(0, 1)
@@ -136,13 +138,7 @@ def _held_out_test(probes: list[list[Probe]], layout: Layout, n_permutations: in
 
 def _permute_held_out(batch: _Batch) -> Floats:
     orders = _orders(batch.exchange, batch.key, batch.draws)
-    values = np.empty((len(orders), len(batch.probes)))
-    for place, (_, left, right) in enumerate(batch.probes):
-        if len(left) <= _MOST_SUBJECTS_FOR_TABLE:
-            values[:, place] = permuted_traces(left @ right.T, orders)
-        else:
-            values[:, place] = [np.vdot(left, right.take(order, 0)) for order in orders]
-    return values
+    return np.column_stack([permuted_dots(left, right, orders) for _, left, right in batch.probes])
 
 
 def _refit_test(method: Method, layout: Layout, n_components: int, n_permutations: int) -> Floats:

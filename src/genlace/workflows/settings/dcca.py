@@ -20,7 +20,7 @@ class DccaSettings(Output, Cluster, Preset, Annotation, Scores, CohortFiles):
     permutations: int = option("Permutations of each split.", 9999, metavar="N", low=1, high=10**6)
     test: Literal["held-out", "refit"] = option(
         "Permute the held-out subjects, or repeat the whole fit for each permutation. Refitting "
-        "has more power and is far slower.",
+        "is exact rather than cautious, and far slower.",
         "held-out",
     )
     alpha: float = option(
