@@ -10,12 +10,16 @@ from benchmarks.timing import time_call, time_python, time_r
 from benchmarks.workloads import sparse_cohort
 
 SAMPLED = 8
+# Its fastest route: merge sort for each pair, and each column's variance once.
 DCOR = """
 import dcor, numpy as np
+def square(a, b):
+    return dcor.u_distance_covariance_sqr(a, b, method="mergesort")
 def all_pairs(x, y):
-    square = dcor.u_distance_correlation_sqr
-    return np.array([dcor.rowwise(square, np.tile(a, (len(y), 1)), y) for a in x])
-all_pairs(x[:1], y[:2])
+    return np.array([[square(a, b) for b in y] for a in x]) / np.sqrt(
+        np.outer([square(a, a) for a in x], y_squares)
+    )
+y_squares = [square(b, b) for b in y]
 """
 
 
