@@ -5,6 +5,7 @@ The largest takes about 7 minutes, 6 GB of memory and 2 GB of disk.
 
 import argparse
 import resource
+import sys
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -70,6 +71,7 @@ def main():
         planned = sum(need_of_shapes(*shape, statistic=statistic, keep_all=False)) / 1e9
         row = dict(zip(("subjects", "snps", "measures"), shape, strict=True))
         rows.append(row | {"statistic": statistic} | used | {"planned_gb": planned})
+        print(rows[-1], file=sys.stderr)
     table = pd.DataFrame(rows).round(2)
     OUTPUT.mkdir(exist_ok=True)
     table.to_csv(OUTPUT / "scan_sizing.tsv", sep="\t", index=False)

@@ -9,7 +9,7 @@ from pathlib import Path
 from genlace.errors import InputError
 from genlace.estimators.scan.blocks import Arrays
 from genlace.estimators.scan.findings import gather
-from genlace.estimators.scan.memory import Need, need_of_shapes, need_with_relatives, parse_size
+from genlace.estimators.scan.memory import Need, need_of_cohort, need_of_shapes, parse_size
 from genlace.estimators.scan.plan import ScanPlan
 from genlace.estimators.scan.tables import all_pairs
 from genlace.io.summary_statistics import gwas_ssf_writer, parquet_writer
@@ -50,7 +50,7 @@ def run(settings: ScanSettings) -> Result:
         with _within(need, budget, settings):
             roles = {name: getattr(settings, name) for name in ("adjust", "site", "family", "pcs")}
             cohort = prepare_cohort(genotypes, brain, inputs.covariates, **roles, screen_snps=False)
-        with _within(need_with_relatives(need, cohort), budget, settings):
+        with _within(need_of_cohort(need, cohort), budget, settings):
             plan = ScanPlan.of(cohort, settings.statistic, settings.fdr, keep_all=keep_all)
             try:
                 findings = gather(plan, _written(plan, checkpoints, settings, folder), inputs.genes)

@@ -7,7 +7,6 @@ from genlace.association.recent import KEPT_BYTES
 from genlace.association.streaming import block_size
 from genlace.data import Cohort
 from genlace.errors import InputError
-from genlace.prepare.kinship import MOST_FOR_DENSE_KINSHIP
 
 _UNITS = {"m": 1e6, "g": 1e9, "t": 1e12}
 _PROGRAM = 550e6
@@ -46,19 +45,20 @@ def need_of_shapes(
 ) -> Need:
     """The need of unrelated subjects. Ancestry and the null model do not overlap in time."""
     panel, cells = min(snps, _PANEL_SNPS), subjects * measures
-    markers = min(panel, 10_000 if subjects <= MOST_FOR_DENSE_KINSHIP else 5_000)
-    ancestry = subjects * (3 * panel + 4 * markers) + 6_000 * panel + 32 * cells
+    ancestry = subjects * (3 * panel + 4 * min(panel, 5_000)) + 6_000 * panel + 32 * cells
     model = (96 if statistic == "distance" else 64) * cells
     block = min(block_size(subjects, measures), snps)
     per_thread = 30e6 + block * (40 * subjects + (600 if keep_all else 150) * measures)
     return Need(_PROGRAM + 200e6 * keep_all + 700 * snps + max(ancestry, model), per_thread)
 
 
-def need_with_relatives(need: Need, cohort: Cohort) -> Need:
-    """Add the mixed model's matrices, once kinship has shown whether there is one."""
+def need_of_cohort(need: Need, cohort: Cohort) -> Need:
+    """Add the design's matrices and the mixed model's, once preparation has shown their sizes."""
+    (subjects, measures), terms = cohort.brain.shape, cohort.design.shape[1] + 1
+    patterns = 1 + int(cohort.brain.isna().any().sum())
+    need = need._replace(fixed=need.fixed + 32 * terms * (subjects + patterns * terms))
     if not cohort.relatives:
         return need
-    subjects, measures = cohort.brain.shape
     square = 4 * subjects**2 if cohort.relatives.markers else 0
     chromosome = 2 * square + 16 * subjects * measures
     kept = max(2 * chromosome, min(KEPT_BYTES, 25 * chromosome)) if square else chromosome
