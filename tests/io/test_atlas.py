@@ -94,6 +94,7 @@ def test_freesurfer_names_need_no_atlas():
     labels = label_regions(["rh_bankssts_area", "Left-Hippocampus", "age"])
     assert list(labels["network"]) == ["Temporal lobe", "Subcortex", ""]
     assert labels["anatomy"].iloc[1] == "Left hippocampus"
+    np.testing.assert_array_equal(np.sign(labels["x"]), [1, -1, np.nan])
 
 
 def test_an_atlas_that_matches_nothing_shows_both_spellings(save):

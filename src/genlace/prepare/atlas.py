@@ -11,6 +11,7 @@ import pandas as pd
 
 from genlace.errors import InputError
 from genlace.prepare.freesurfer_names import describe_freesurfer
+from genlace.prepare.freesurfer_places import place_of
 
 COORDINATES = ["x", "y", "z"]
 REGION_COLUMNS = [*COORDINATES, "network", "anatomy"]
@@ -108,7 +109,8 @@ def label_regions(columns: Iterable[str], atlas: pd.DataFrame | None = None) -> 
     measures = pd.Index(list(columns), dtype="str")
     codes, names = measures.str.replace(r"@\d+$", "", regex=True).factorize()
     described = [describe_freesurfer(name) for name in names]
-    labels = complete_atlas(pd.DataFrame(described, columns=["network", "anatomy"]))
+    known = [(*place_of(anatomy), network, anatomy) for network, anatomy in described]
+    labels = complete_atlas(pd.DataFrame(known, columns=REGION_COLUMNS))
     labels["region"] = names
     power = power_atlas()
     _overlay(labels, power, pd.Index(power["region"]).get_indexer(names))

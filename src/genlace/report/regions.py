@@ -8,6 +8,7 @@ import pandas as pd
 
 from genlace.plot import brains, style
 from genlace.prepare.atlas import COORDINATES, nilearn_folder, power_atlas
+from genlace.prepare.freesurfer_places import place_of
 from genlace.report.blocks import Block, Picture, Scene, Text
 from genlace.report.panels import whole
 from genlace.report.wording import counted, sentences
@@ -30,9 +31,8 @@ def where(result: Result, component: int = 1, *, scene: bool = True) -> list[Blo
     if not found.any():
         return []
     if unplaced == found.sum():
-        return [
-            Text("With the measures' coordinates, from --atlas, this page draws them in a brain.")
-        ]
+        return [Text("To see the measures on a brain, give their coordinates as --atlas.")]
+    rough = any(place_of(row.anatomy) == (row.x, row.y, row.z) for row in placed.itertuples())
     dcca = result.kind == "dcca"
     glass = Picture(
         f"brain_{component}" if dcca else "brain",
@@ -40,6 +40,7 @@ def where(result: Result, component: int = 1, *, scene: bool = True) -> list[Blo
         sentences(
             "From the side, from behind and from above, with both hemispheres showing through.",
             f"A region's size shows its {'weight' if dcca else 'number of linked loci'}.",
+            rough and "FreeSurfer's regions stand at their rough centres in a standard brain.",
             unplaced and f"Not drawn, for lack of coordinates: {counted(unplaced, 'measure')}.",
         ),
         whole(lambda ax: brains.brain(result, ax, component=component), LEGEND_INCHES),
