@@ -146,7 +146,7 @@ def test_manhattan_orders_chromosomes_by_number_and_survives_p_of_zero(graph, ax
     )
     plot.manhattan(with_table(graph.findings_, tests=tests), ax)
     assert [label.get_text() for label in ax.get_xticklabels()] == ["2", "10", "X"]
-    points = np.vstack([np.asarray(part.get_offsets()) for part in ax.collections])
+    points = np.vstack([np.asarray(part.get_offsets()) for part in ax.collections[:3]])
     assert points[np.argsort(points[:, 0]), 1] == pytest.approx([3, 307.65, 1, 2], abs=0.01)
 
 

@@ -24,13 +24,15 @@ class Examples:
     def __init__(self, root):
         self.root = root
         self.result = cache(lambda name: getattr(self, f"_{name}")(root / name))
-        cohort = genlace.simulate.cohort(500, 30, effect=0.45, seed=1)
+        cohort = genlace.simulate.cohort(600, 30, effect=0.45, seed=1)
         links = cohort.truth.query("kind == 'snp-brain'")["target"].value_counts().index
         kept = links.append(cohort.brain.columns[::7]).unique()
         names = dict(zip(links, ODD_NAMES, strict=False))
         self.subjects = cohort.brain.index
         self.files = write_simulation(cohort, root)
-        cohort.brain[kept].rename(columns=names).to_csv(self.files["brain"], sep="\t")
+        brain = cohort.brain[kept].rename(columns=names)
+        brain[:500].to_csv(self.files["brain"], sep="\t")
+        brain[500:].to_csv(root / "second.csv")
         self.files["atlas"] = root / "atlas.csv"
         atlas = power_atlas().replace({"region": names}).drop(columns=["label", "anatomy"])
         atlas.to_csv(self.files["atlas"], index=False)
@@ -78,7 +80,7 @@ class Examples:
         return genlace.run("scan", **self.files, out=out)
 
     def _replicate(self, out):
-        files = {key: self.files[key] for key in ("genotypes", "brain")}
+        files = {"genotypes": self.files["genotypes"], "brain": self.root / "second.csv"}
         return genlace.run("replicate", result=self.result("graph").path, **files, out=out)
 
     def _compare(self, out):

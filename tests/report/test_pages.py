@@ -82,6 +82,7 @@ def test_empty_graph_says_what_it_could_have_shown_and_what_was_dropped(examples
     assert result.edges.query("kind == 'snp-brain'").empty
     size = result.headline["detectable_correlation"]
     assert f"partial correlation of about {size:.2f}" in prose(examples, "empty", "direct-links")
+    assert 'class="caution"' not in examples.page("empty").read_text("utf-8")
     assert "flat measure constant" in prose(examples, "empty", "what-went-in")
     assert examples.page("empty").stat().st_size < 1_000_000
 
@@ -119,10 +120,11 @@ def test_the_folder_alone_gives_the_same_page_whatever_the_users_settings(exampl
 def test_inflation_is_explained_and_warned_of_only_when_it_can_be_judged():
     assert "no sign of confounding" in explain_inflation(1.02)
     assert "not adjusted for" in explain_inflation(1.4)
+    assert "chance alone" in explain_inflation(1.4, n_tests=50)
     assert "cautious" in explain_inflation(0.7)
-    assert inflation_caution(1.4, n_snps=5_000)
-    assert not inflation_caution(1.4, n_snps=10)
-    assert not inflation_caution(1.02, n_snps=5_000)
+    assert inflation_caution(1.4, n_tests=5_000)
+    assert not inflation_caution(1.4, n_tests=10)
+    assert not inflation_caution(1.02, n_tests=5_000)
 
 
 def test_only_web_addresses_become_links():

@@ -109,8 +109,10 @@ def _along_genome(points: pd.DataFrame) -> pd.DataFrame:
     if len(spans) == 1:
         return points
     lengths = spans["max"] - spans["min"]
-    lengths += 0.25 * (lengths.mean() or 1) * min(1, 4 / len(spans) ** 0.7)
-    offsets = lengths.cumsum() - lengths - spans["min"]
+    # In a sparse panel, a chromosome with one locus still needs room for its name.
+    usual = lengths.mean() or 1
+    room = lengths.clip(lower=usual / 2) + 0.25 * usual * min(1, 4 / len(spans) ** 0.7)
+    offsets = room.cumsum() - room / 2 - spans.mean(axis=1)
     return points.assign(x=points["x"] + points["chromosome"].map(offsets))
 
 
@@ -122,12 +124,21 @@ def _genome_axis(ax: Axes, points: pd.DataFrame) -> None:
         style.chart(ax, label, style.LOG_P, ticks=6)
         return
     style.chart(ax, "Chromosome", style.LOG_P)
+    edges = (spans["max"].shift() + spans["min"]).fillna(2 * spans["min"]).to_numpy() / 2
+    bands = np.c_[edges, np.diff(edges, append=spans["max"].iloc[-1])][1::2]
+    look: dict[str, Any] = {"facecolors": style.FAINT, "alpha": 0.35, "zorder": 0}
+    ax.broken_barh(bands.tolist(), (0, ax.get_ylim()[1]), **look)
     middles = _apart(spans.mean(axis=1), np.ptp(points["x"]) / 45)
     style.name_ticks(ax, "x", middles, (style.shorten(name, 6) for name in middles.index))
 
 
 def _name_peaks(ax: Axes, findings: Findings, points: pd.DataFrame, top: float) -> None:
-    hits = points[points["hit"]].sort_values("neg_log10_p", ascending=False)
+    hits = points[points["hit"]]
+    # Of SNPs in perfect LD, name the one that the tables name.
+    leads = findings.tables["loci"]["lead_snp"] if findings.kind == "scan" else ()
+    hits = hits.loc[
+        (hits["neg_log10_p"] + 0.01 * hits["snp"].isin(leads)).nlargest(len(hits)).index
+    ]
     first, width = points["x"].min(), np.ptp(points["x"]) or 1
     peaks = hits.loc[_apart(hits["x"], width / 9).index[:_MOST_PEAKS_NAMED]]
     genes = describe(findings, peaks["snp"], "snp", ["nearest_gene"])["nearest_gene"]

@@ -1,11 +1,13 @@
 """What the pages of a graph and of a scan share: links by genotype, and calibration."""
 
+import math
 from functools import partial
 
 import pandas as pd
 
 from genlace.interpret.features import describe
 from genlace.plot.effects import genotype_effect
+from genlace.prepare.freesurfer_names import describe_freesurfer
 from genlace.report.blocks import Caution, Picture
 from genlace.report.panels import grid, rows_of
 from genlace.report.wording import listed, sentences
@@ -20,8 +22,8 @@ _MOST_LINKS_DRAWN = 6
 _LINKS_ACROSS = 3
 _INFLATED = 1.1
 _DEFLATED = 0.9
-# Below this many SNPs, the median of the tests is too noisy to warn about.
-_SNPS_TO_JUDGE = 100
+# Two standard errors of the inflation factor, times the root of the number of tests.
+_CHANCE_REACH = 4.7
 
 
 def genotype_picture(result: Result) -> Picture | None:
@@ -47,30 +49,36 @@ def genotype_picture(result: Result) -> Picture | None:
     )
 
 
-def explain_inflation(factor: float) -> str:
-    if factor > _INFLATED:
+def explain_inflation(factor: float, n_tests: float = math.inf) -> str:
+    if _DEFLATED <= factor <= _INFLATED:
+        verdict = "So there is no sign of confounding by ancestry, relatives or sites."
+    elif _by_chance(factor, n_tests):
+        verdict = "With so few independent tests, chance alone can move it this far."
+    elif factor > _INFLATED:
         verdict = (
             "The tests are stronger than chance throughout. Many small true effects do that, and "
             "so do ancestry, relatives or sites that were not adjusted for."
         )
-    elif factor < _DEFLATED:
-        verdict = "The tests are cautious, which costs power and adds no false links."
     else:
-        verdict = "So there is no sign of confounding by ancestry, relatives or sites."
+        verdict = "The tests are cautious, which costs power and adds no false links."
     return (
         f"The genomic inflation factor is {factor:.2f}. It is the median test statistic over the "
         f"median that chance gives, and should be near 1. {verdict}"
     )
 
 
-def inflation_caution(factor: float | None, n_snps: int) -> Caution | None:
-    if factor is None or factor <= _INFLATED or n_snps < _SNPS_TO_JUDGE:
+def inflation_caution(factor: float | None, n_tests: float) -> Caution | None:
+    if factor is None or factor <= _INFLATED or _by_chance(factor, n_tests):
         return None
     return Caution(
         f"The inflation factor is {factor:.2f}.",
         "Unless the measures are highly heritable or the SNPs were chosen for them, check that "
         "sites, families and ancestry are adjusted for before trusting the weaker links.",
     )
+
+
+def _by_chance(factor: float, n_tests: float) -> bool:
+    return abs(factor - 1) * math.sqrt(n_tests) < _CHANCE_REACH
 
 
 def with_annotation(result: Result, links: pd.DataFrame, snp: str, measure: str) -> pd.DataFrame:
@@ -80,6 +88,9 @@ def with_annotation(result: Result, links: pd.DataFrame, snp: str, measure: str)
     near = about["nearest_gene"].where(about["nearest_gene"] == "", "near " + about["nearest_gene"])
     genes = about["genes"].where(about["genes"] != "", near)
     regions = describe(result, links[measure], "measure", ["network", "anatomy"])
+    # A FreeSurfer name says its anatomy already, and the table is wide enough.
+    repeated = regions["anatomy"] == [describe_freesurfer(name)[1] for name in links[measure]]
+    regions["anatomy"] = regions["anatomy"].mask(repeated, "")
     return links.assign(genes=genes, **regions)
 
 

@@ -8,11 +8,14 @@ from importlib import import_module
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup
 
 from genlace.plot.files import write_figure
 from genlace.report.blocks import Account, Block, Fold, Picture, Scene, Section
 from genlace.report.inputs import inputs_section, methods_section, record_section
 from genlace.results import Result
+
+_LONG_NAME = 18
 
 
 def write_report(result: Result, folder: Path) -> Path:
@@ -77,4 +80,12 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["breakable"] = _breakable
     return environment.get_template("page.html")
+
+
+def _breakable(text: str) -> str:
+    """Let a long name wrap at its underscores, or it would push columns off the page."""
+    if len(text) < _LONG_NAME or " " in text:
+        return text
+    return Markup("_<wbr>").join(text.split("_"))

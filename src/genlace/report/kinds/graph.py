@@ -7,7 +7,12 @@ from genlace.plot.effects import MOST_COMPARED, group_effects
 from genlace.report.biology import enrichment_section
 from genlace.report.blocks import Account, Block, Caution, Fact, Picture, Section, Table, Text
 from genlace.report.evidence import genotype_picture, inflation_caution, with_annotation
-from genlace.report.kinds.graph_checks import diagnostics, hidden_effects, nearest_misses
+from genlace.report.kinds.graph_checks import (
+    diagnostics,
+    hidden_effects,
+    nearest_misses,
+    separate_tests,
+)
 from genlace.report.kinds.graph_methods import SELECTIONS, methods
 from genlace.report.panels import grid, whole
 from genlace.report.regions import GLASS_INCHES, LEGEND_INCHES, where
@@ -48,7 +53,7 @@ def account(result: Result) -> Account:
             fact(headline["n_measures"], "brain measure"),
             None if inflation is None else Fact(f"{inflation:.2f}", "inflation factor"),
         ],
-        cautions=[_no_error_rate(result), inflation_caution(inflation, headline["n_snps"])],
+        cautions=[_no_error_rate(result), inflation_caution(inflation, separate_tests(result))],
         sections=[
             Section("Direct links", _direct(result, edges[~conditional])),
             Section("Conditional only", _conditional(edges[conditional])),
@@ -81,7 +86,8 @@ def _direct(result: Result, edges: pd.DataFrame) -> list[Block | None]:
         return nearest_misses(result)
     drawn = links.drawn_links(result)
     total = result.headline["snp_brain_edges"]
-    glass, *scene = where(result)
+    places = where(result)
+    glass = [block for block in places if isinstance(block, Picture)]
     network = Picture(
         "network",
         "The SNP-brain network",
@@ -101,7 +107,7 @@ def _direct(result: Result, edges: pd.DataFrame) -> list[Block | None]:
         "A SNP stands for its locus: it is the strongest there, and need not be the cause. A "
         "positive correlation means higher values with more copies of the allele.",
     )
-    return [glass, network, listing, genotype_picture(result), *scene]
+    return [*glass, network, listing, genotype_picture(result), *places[len(glass) :]]
 
 
 def _conditional(edges: pd.DataFrame) -> list[Block | None]:

@@ -110,7 +110,7 @@ def diagnostics(result: Result) -> Section:
             direct is not None
             and f"That is for the marginal tests; the direct ones give {direct:.2f}."
         )
-        blocks.append(Text(sentences(explain_inflation(inflation), also)))
+        blocks.append(Text(sentences(explain_inflation(inflation, separate_tests(result)), also)))
     if headline["controls_fdr"] and headline["snp_brain_edges"] and (power := _power(result)):
         blocks.append(Text(power))
     if len(result.tables.get("qq", ())):
@@ -131,6 +131,12 @@ def diagnostics(result: Result) -> Section:
         draw = grid([partial(penalty_path, result)], 2)
         blocks.append(Picture("penalty_path", "The penalised graph", reading, draw, 2.2))
     return Section("Diagnostics", blocks)
+
+
+def separate_tests(result: Result) -> float:
+    """Roughly how many independent tests there are, since measures are correlated too."""
+    loci = result.headline["n_loci"] * result.headline["n_snps_scanned"] / result.headline["n_snps"]
+    return float(loci * result.headline["n_measures"] ** 0.5)
 
 
 def _power(result: Result) -> str:
