@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -84,7 +85,14 @@ def _patterns(paths: Sequence[Path]) -> list[str]:
 
 def _checksums(paths: Sequence[Path]) -> list[str]:
     def checksum(path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        state = path.stat()
+        return _checksum(path.resolve(), (state.st_size, state.st_mtime_ns, state.st_ctime_ns))
 
     return list(map_blocks(checksum, paths))
+
+
+@lru_cache(maxsize=1_000)
+def _checksum(path: Path, state: tuple[int, ...]) -> str:
+    """A run asks several times, and a biobank's file takes minutes. A change alters ``state``."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
