@@ -39,8 +39,10 @@ def timed_scan(files, statistic, out):
     @contextmanager
     def stopwatch(label, _total):
         start = time.process_time()
-        yield lambda: None
-        steps[label] += time.process_time() - start
+        try:
+            yield lambda: None
+        finally:
+            steps[label] += time.process_time() - start
 
     with report_progress_to(stopwatch):
         result = genlace.run("scan", **files, statistic=statistic, out=out, threads=1, memory="8GB")

@@ -174,3 +174,14 @@ def test_frozen_weights_replicate_only_where_the_dependence_holds():
             expected,
             pytest.approx(1),
         )
+
+
+def test_whole_brain_summaries_are_scanned_and_replicated():
+    def cohort(seed):
+        calls, values = planted(seed)
+        genotypes = as_genotypes(calls)
+        return genotypes, as_table(values, genotypes).rename(columns={"m0": "TotalGrayVol"})
+
+    found = genlace.scan(*cohort(0), fdr=0.001)
+    assert ("rs0", "TotalGrayVol") in pairs(found.tables["hits"])
+    assert replicate(found, *cohort(12)).tables["replication"]["replicated"].all()

@@ -64,7 +64,7 @@ def split_measures(
         return measures, measures.iloc[:, :0], notes
     if summary.any():
         listed = ", ".join(map(str, brain.columns[summary]))
-        notes.append(f"Whole-brain summaries are tested apart from the regions: {listed}.")
+        notes.append(f"Whole-brain summaries are not taken as regions: {listed}.")
     return measures.loc[:, ~summary], measures.loc[:, summary], notes
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from genlace.data import VARIANT_COLUMNS, Cohort, Findings, Genotypes
 from genlace.errors import InputError
 from genlace.estimators.replication.links import links_of, retest
+from genlace.estimators.scan.plan import with_summaries
 from genlace.numerics.fdr import q_values
 from genlace.parallel import serial_blas
 from genlace.prepare.alleles import match_variants
@@ -66,6 +67,7 @@ def replicate(
         raise _nothing_to_test(snps["reason"], genotypes.name)
     genotypes = genotypes.select(snps=np.unique(snps["place"][snps["place"] >= 0]))
     cohort = prepare_cohort(genotypes, brain, covariates, adjust=adjust, **roles, pcs=pcs)
+    cohort = with_summaries(cohort) if result.kind == "scan" else cohort
     notes = list(cohort.notes)
     first = result.tables["subjects"]
     if alike := cohort.brain.index.astype("str").isin(first["subject"][first["kept"]]).sum():

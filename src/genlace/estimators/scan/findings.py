@@ -80,9 +80,6 @@ def gather(plan: ScanPlan, blocks: Iterable[Arrays], genes: pd.DataFrame | None)
         "mixed_model": plan.model.mixed is not None,
     }
     notes = [*cohort.notes, *mixed_model_notes(cohort.relatives)]
-    if not cohort.summaries.columns.empty:
-        names = ", ".join(map(str, cohort.summaries.columns))
-        notes.append(f"Whole-brain summaries were not scanned: {names}. Give them alone to do so.")
     if len(strong) * plan.fdr > n_tests * plan.scanner.keep_below:
         notes.append(
             f"So many pairs pass that hits.tsv stops at p = {plan.scanner.keep_below:.2g}. "

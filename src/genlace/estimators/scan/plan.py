@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
 import numpy as np
+import pandas as pd
 
 from genlace.association.adjustment import adjust_measures
 from genlace.association.null_model import NullModel
@@ -32,6 +33,18 @@ class Store(Protocol):
     def has(self, number: int) -> bool: ...
     def load(self, number: int) -> Arrays: ...
     def save(self, number: int, arrays: Arrays) -> None: ...
+
+
+def with_summaries(cohort: Cohort) -> Cohort:
+    """Make whole-brain summaries measures. Tested one by one, they cannot mask the regions."""
+    if cohort.summaries.columns.empty:
+        return cohort
+    return replace(
+        cohort,
+        brain=pd.concat([cohort.brain, cohort.summaries], axis=1),
+        summaries=cohort.summaries.iloc[:, :0],
+        features=cohort.features.replace({"kind": {"summary": "measure"}}),
+    )
 
 
 def measures_for(cohort: Cohort, statistic: StatisticName) -> Floats:
@@ -65,6 +78,7 @@ class ScanPlan:
         """Fit the null model. ``keep_all`` makes blocks return every pair."""
         if not 0 < fdr <= 0.5:
             raise InputError(f"fdr is {fdr}. Give a rate above 0 and at most 0.5.")
+        cohort = with_summaries(cohort)
         genotypes, scores = cohort.genotypes, is_score(cohort.genotypes)
         if cohort.brain.columns.empty:
             raise InputError("A scan needs brain measures. Give them as --brain.")
