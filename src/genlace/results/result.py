@@ -1,6 +1,5 @@
 """A finished analysis."""
 
-import html
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -8,15 +7,13 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from genlace.data import Findings
+from genlace.data.notebook import as_html, list_tables
 from genlace.io.exports import build_graph
 from genlace.io.tsv import tidy
 from genlace.results.record import to_plain
 
 if TYPE_CHECKING:
     import networkx as nx
-
-_MAIN_TABLES = ("edges", "components", "hits", "connectivity", "replication", "comparison")
-_ROWS_SHOWN = 10
 
 
 @dataclass(eq=False, repr=False)
@@ -75,8 +72,7 @@ class Result(Findings):
         return [*super().__dir__(), *self.tables]
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{name} ({len(table):,})" for name, table in self.tables.items())
-        return f"<Result of {self.kind}: {sizes}>"
+        return f"<Result of {self.kind}: {list_tables(self.tables)}>"
 
     def __str__(self) -> str:
         lines = [self.summary, self.headline.get("biology")]
@@ -85,9 +81,4 @@ class Result(Findings):
         return "\n".join(filter(None, lines))
 
     def _repr_html_(self) -> str:
-        parts = [f"<p>{html.escape(line)}</p>" for line in str(self).splitlines()]
-        for name in _MAIN_TABLES:
-            if len(table := self.tables.get(name, ())):
-                parts.append(f"<p><b>{name}</b>, {len(table):,} rows</p>")
-                parts.append(self.tables[name].head(_ROWS_SHOWN).to_html(index=False))
-        return "\n".join([*parts, f"<p><code>{html.escape(repr(self))}</code></p>"])
+        return as_html(str(self), self.tables)
