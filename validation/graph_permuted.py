@@ -26,7 +26,7 @@ def cohort_of(name, seed):
 def shuffled_run(name, seed):
     genotypes, brain = cohort_of(name, seed)
     brain = brain.set_axis(np.random.default_rng(seed).permutation(brain.index))
-    numbers = genlace.LatentGraph().fit(genotypes, brain).findings_.numbers
+    numbers = genlace.LatentGraph().fit(genotypes, brain).findings_.headline
     kinds = {"direct": "snp_brain_edges", "marginal": "marginal_links", "global": "global_loci"}
     return {"cohort": name, "runs": 1} | {
         kind: int(numbers[key] > 0) for kind, key in kinds.items()

@@ -17,7 +17,7 @@ from genlace.prepare.arguments import Labelled, label_inputs, source_of
 from genlace.prepare.covariates import describe_subjects, independent_columns
 from genlace.prepare.features import drop_unusable_measures, drop_unusable_snps
 from genlace.prepare.freesurfer import split_measures
-from genlace.prepare.kinship import MOST_FOR_DENSE_KINSHIP, find_relatives
+from genlace.prepare.kinship import find_relatives
 from genlace.prepare.loci import prune
 from genlace.prepare.panel import Panel, sample_panel
 from genlace.prepare.quality import too_many_missing
@@ -27,7 +27,9 @@ logger = logging.getLogger(__name__)
 FEWEST_SUBJECTS = 20
 _SUBJECTS_FOR_PRUNING = 1_500
 _MOST_MARKERS = 10_000
-_MOST_MARKERS_IN_BIOBANK = 5_000
+_LARGE_COHORT = 2_000
+# Among a handful of SNPs, one gap is a large share but no sign of a bad sample.
+_FEWEST_FAILED_CALLS = 10
 
 
 @serial_blas()
@@ -108,6 +110,11 @@ def prepare_cohort(
     return drop_unusable_snps(cohort) if screen_snps else cohort
 
 
+def most_markers(subjects: int) -> int:
+    """How many LD-pruned SNPs serve to find ancestry and relatives."""
+    return _MOST_MARKERS if subjects <= _LARGE_COHORT else _MOST_MARKERS // 2
+
+
 def _role_column(role: str, inputs: Labelled) -> str:
     """A name for a site, family or group that was given as values, unlike any covariate's."""
     taken = inputs.covariates is not None and role in inputs.covariates
@@ -139,11 +146,11 @@ def _align(inputs: Labelled) -> tuple[Match, Genotypes, pd.DataFrame, pd.DataFra
 
 def _subject_faults(brain: pd.DataFrame, panel: Panel) -> np.ndarray:
     """Why each subject is dropped, or ""."""
-    rates = panel.missing_rates
+    rates, calls = panel.missing_rates, max(panel.sampled, 1)
+    excess = too_many_missing(rates, float(np.median(rates)), calls)
     faults = {
         "no measures": brain.isna().all(axis=1).to_numpy() & (brain.shape[1] > 0),
-        "low call rate": (rates == 1)
-        | too_many_missing(rates, float(np.median(rates)), max(panel.sampled, 1)),
+        "low call rate": (rates == 1) | (excess & (rates * calls >= _FEWEST_FAILED_CALLS)),
         "same genotypes and measures as another subject": _copies(brain, panel),
     }
     return np.select(list(faults.values()), list(faults), "")
@@ -197,8 +204,7 @@ def _pruned_scores(panel: Panel) -> Floats:
     some = slice(None, None, -(-subjects // _SUBJECTS_FOR_PRUNING))
     chromosomes = pd.factorize(panel.markers.variants["chromosome"])[0]
     kept = prune(panel.scores(np.arange(markers), some), chromosomes)
-    most = _MOST_MARKERS if subjects <= MOST_FOR_DENSE_KINSHIP else _MOST_MARKERS_IN_BIOBANK
-    if kept.size > most:
+    if kept.size > (most := most_markers(subjects)):
         kept = kept[np.linspace(0, kept.size - 1, most).astype(int)]
     return panel.scores(kept)
 

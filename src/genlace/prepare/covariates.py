@@ -186,8 +186,10 @@ def _codes(column: pd.Series) -> Ints:
 def _family_codes(column: pd.Series) -> Ints:
     """Families as 0, 1, ... Nobody is known to share one with a subject who has none."""
     labels = _categories(column)
-    # PLINK writes 0 for "no family".
-    alone = (labels.isna() | (labels == "0")).to_numpy()
+    # PLINK writes 0 for "no family", but it is a family's number too if others are as large.
+    sizes = labels.value_counts()
+    zero_is_none = sizes.get("0", 0) > max(sizes.drop("0", errors="ignore"), default=0)
+    alone = (labels.isna() | ((labels == "0") & zero_is_none)).to_numpy()
     codes = np.where(alone, -1 - np.arange(len(column)), labels.cat.codes)
     return pd.factorize(codes)[0]
 

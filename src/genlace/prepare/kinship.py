@@ -5,11 +5,11 @@ import pandas as pd
 from scipy.sparse import coo_array, csr_array, eye_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri
-from scipy.stats import median_abs_deviation
 
 from genlace.data import Genotypes, Relatives
 from genlace.numerics.products import cross, upper_tiles
 from genlace.numerics.regression import orthonormal_basis
+from genlace.numerics.tails import robust_spread
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, run_blocks, spans
 from genlace.prepare.loci import mapped_chromosomes
@@ -98,7 +98,7 @@ def _close_pairs(scores: Floats, ancestry: Floats) -> csr_array:
 
     run_blocks(remove_ancestry, spans(subjects, 512))
     some = np.ascontiguousarray(scores[:: max(1, subjects // 400)])
-    noise = median_abs_deviation((some @ some.T)[np.triu_indices(len(some), 1)], scale="normal")
+    noise = robust_spread((some @ some.T)[np.triu_indices(len(some), 1)])
     limit = max(_LEAST_RELATIONSHIP, -ndtri(0.002 / subjects**2) * noise)
 
     def related(tile: tuple[slice, slice]) -> tuple[Floats, Ints, Ints]:

@@ -63,7 +63,7 @@ def analyse(
     )
 
     penalised = PenalisedFit.of(columns, evidence, cohort, options)
-    links = _links(evidence, penalised, options)
+    links, link_notes = _links(evidence, penalised, options)
     found = {}
     if cohort.group is not None:
         links, found["groups"] = compare_groups(links, columns, cohort.group)
@@ -87,7 +87,7 @@ def analyse(
         "penalty": penalised.graph.penalty
     }
     notes = [*cohort.notes, *mixed_model_notes(cohort.relatives), *_notes(columns, n_scanned)]
-    notes += penalised.notes
+    notes += penalised.notes + link_notes
     summary = plain_words(numbers, edges)
     return Findings("graph", summary, numbers, found, penalised.arrays, notes), penalised
 
@@ -108,16 +108,19 @@ def _choose_snps(
     return narrowed, usable.shape[1] if chosen.snps.size < usable.shape[1] else None
 
 
-def _links(evidence: Evidence, penalised: PenalisedFit, options: GraphOptions) -> pd.DataFrame:
+def _links(
+    evidence: Evidence, penalised: PenalisedFit, options: GraphOptions
+) -> tuple[pd.DataFrame, list[str]]:
     find: Finder
     if options.controls_fdr:
         links, find = evidence.links(options.fdr), Retest(evidence, options.fdr)
     else:
         links, find = penalised.links(evidence), penalised.refit
-    if options.bootstraps:
-        shares = bootstrap_stability(links, evidence, find, options.bootstraps, options.seed)
-        links["stability"] = shares
-    return links
+    if not options.bootstraps:
+        return links, []
+    shares, failed = bootstrap_stability(links, evidence, find, options.bootstraps, options.seed)
+    note = f"Stability comes from {options.bootstraps:,} bootstrap samples; {failed:,} failed."
+    return links.assign(stability=shares), [note]
 
 
 def _notes(columns: Columns, n_scanned: int | None) -> list[str]:

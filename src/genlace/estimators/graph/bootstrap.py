@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from genlace.errors import ConvergenceError
 from genlace.estimators.graph.evidence import Evidence
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks
@@ -34,20 +35,27 @@ class _Draw:
     clusters: Ints
     seed: int
 
-    def __call__(self, draw: int) -> Ints:
+    def __call__(self, draw: int) -> Ints | None:
         count = self.clusters.max() + 1
         chosen = np.random.default_rng([self.seed, draw]).integers(count, size=count)
         times = np.bincount(chosen, minlength=count)[self.clusters]
-        return self.find(np.repeat(np.arange(self.clusters.size), times))
+        try:
+            return self.find(np.repeat(np.arange(self.clusters.size), times))
+        except ConvergenceError:
+            return None
 
 
 def bootstrap_stability(
     links: pd.DataFrame, evidence: Evidence, find: Finder, draws: int, seed: int
-) -> Floats:
-    """The share of bootstrap samples, of whole families, in which each link is reported."""
+) -> tuple[Floats, int]:
+    """The share of bootstrap samples, of whole families, that report each link.
+
+    Samples whose graph did not converge are left out, and their count comes second.
+    """
     variables = evidence.variables
     subjects, key = np.arange(variables.scores.shape[1]), [len(variables.scores), 1]
     draw = _Draw(find, subjects if variables.clusters is None else variables.clusters, seed)
     keys = variables.node[links[["first", "second"]].to_numpy()] @ key
     found = map_blocks(draw, range(draws), label="Bootstrapping", portable=True)
-    return np.mean([np.isin(keys, pairs @ key) for pairs in found], axis=0)
+    hits = [np.isin(keys, pairs @ key) for pairs in found if pairs is not None]
+    return np.mean(hits or [np.full(keys.size, np.nan)], axis=0), draws - len(hits)
