@@ -179,7 +179,8 @@ def test_a_penalised_graph_reports_its_own_edges_and_no_error_rate(small, option
     ).stack()
     kept, reported = set(precision.index[precision != 0]), pairs_of(graph.edges_)
     assert reported <= kept if options.get("selection") == "stability" else reported == kept
-    assert score(graph, small)["recovered"].sum() >= 10
+    # One pair in seven is a true link.
+    assert score(graph, small)["recovered"].sum() > max(5, len(reported) / 4)
     assert "controls no error rate" in graph.findings_.summary
 
 

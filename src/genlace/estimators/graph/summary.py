@@ -69,7 +69,8 @@ def plain_words(numbers: dict[str, Any], edges: pd.DataFrame) -> str:
         f"{numbers['n_subjects']:,} subjects, {rule}."
     ]
     if not numbers["controls_fdr"]:
-        sentences.append("That graph controls no error rate, so many of its links may be false.")
+        doubt = ", so many of its links may be false" * (len(links) > 0)
+        sentences.append(f"That graph controls no error rate{doubt}.")
     if len(links):
         top = links.sort_values("conditional_only", kind="stable").iloc[0]
         sentences.append(
