@@ -18,7 +18,7 @@ from genlace.numerics.methods import SOLVERS
 from genlace.numerics.nodewise import nodewise_path
 from genlace.numerics.pearson import pearson_matrix
 from genlace.numerics.precision import Fit
-from genlace.numerics.projection import clip_eigenvalues
+from genlace.numerics.projection import clip_eigenvalues, raise_diagonal
 from genlace.parallel import compute_on
 
 PENALTIES = np.geomspace(0.8, 0.04, 8)
@@ -97,6 +97,16 @@ def test_nodewise_matches_one_lasso_for_each_node(n, memory):
         assert_allclose(fit.precision.toarray(), expected, atol=1e-3 * expected.max())
 
 
+@pytest.mark.parametrize("noise", [1e-4, 3e-3, 1e-2])
+def test_a_cold_nodewise_fit_copes_with_near_duplicates(noise):
+    data = np.tile(scores(60, 10, memory=0.9), 4)
+    matrix = pearson_matrix(data + np.random.default_rng(0).normal(0, noise, data.shape))
+    [cold] = nodewise_path(matrix, np.array([0.02]))
+    warm = nodewise_path(matrix, np.geomspace(1, 0.02, 30))[-1]
+    # The weights of copies are not unique, but each regression's error is.
+    assert_allclose(cold.precision.diagonal(), warm.precision.diagonal(), rtol=2e-3)
+
+
 def highs_column(matrix, node, penalty):
     unit, signed = np.eye(len(matrix))[node], np.hstack([matrix, -matrix])
     bounds = np.concatenate([penalty + unit, penalty - unit])
@@ -146,6 +156,13 @@ def test_refit_is_the_maximum_likelihood_on_its_edges():
     precision = refit_on_support(matrix, sparse.csr_array(support)).precision.toarray()
     assert_array_equal(precision != 0, support)
     assert_allclose(np.linalg.inv(precision)[support], matrix[support], atol=1e-4)
+
+
+def test_refit_copes_with_strong_linkage():
+    matrix = raise_diagonal(pearson_matrix(scores(80, 60, memory=0.999)), 0.01)
+    apart = np.abs(np.subtract.outer(range(60), range(60)))
+    precision = refit_on_support(matrix, sparse.csr_array(apart < 4)).precision.toarray()
+    assert_allclose(np.linalg.inv(precision)[apart < 4], matrix[apart < 4], atol=1e-3)
 
 
 def test_a_graph_denser_than_its_data_has_no_refit():

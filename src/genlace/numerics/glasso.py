@@ -25,8 +25,9 @@ _INNER_MARGIN = 20
 # In units of rounding.
 _FINEST_CHANGE = 200
 _MOST_SWEEPS = 1000
+_PLAIN_SWEEPS, _MOMENTUM = 4, 0.7
 _SMALLEST_BATCH = 64
-_REFIT_TOLERANCE, _MOST_REFIT_SWEEPS = 1e-5, 200
+_REFIT_TOLERANCE, _FINEST_REFIT_CHANGE, _MOST_REFIT_SWEEPS = 1e-3, 1e-9, 5000
 
 
 @dataclass
@@ -48,13 +49,8 @@ class _Trail:
         covariance, beta = self.covariances[0][at, at], self.coefficients[0][at, at]
         if before > last:
             stride = min((last - penalty) / (before - last), 1)
-            ahead = covariance - self.covariances[1][at, at]
-            ahead *= stride
-            ahead += covariance
-            ahead -= sample
-            np.clip(ahead, -penalty, penalty, out=ahead)
-            ahead += sample
-            if is_semidefinite(ahead):
+            ahead = _carry_on(sample, penalty, covariance, self.covariances[1][at, at], stride)
+            if ahead is not None:
                 moved = beta + stride * (beta - self.coefficients[1][at, at])
                 return ahead, moved * (moved * beta > 0)
         # Between the sample and the last solution, both conditions always hold.
@@ -97,16 +93,21 @@ def refit_on_support(matrix: Floats, support: sparse.csr_array) -> Fit | None:
     np.fill_diagonal(allowed, False)
     # With no penalty and nothing admitted, a coefficient is in play for being non-zero.
     fitted, beta, room = matrix.copy(), 1e-12 * allowed, scratch_space(matrix)
-    change = 1.0
+    change, goal = 0.01, _REFIT_TOLERANCE / 10
     for _ in range(_MOST_REFIT_SWEEPS):
-        change = sweep_columns(matrix, 0.0, np.inf, max(change / 100, 1e-8), fitted, beta, room)
-        if not change > _REFIT_TOLERANCE:
+        # Looser regressions would stall the sweeps where the matrix is nearly singular.
+        slack = min(max(change, goal), 0.01) / 3000
+        change = sweep_columns(matrix, 0.0, np.inf, slack, fitted, beta, room)
+        if not np.isfinite(change):
             break
-    if not change <= _REFIT_TOLERANCE:
-        return None
-    precision = _precision(fitted, beta)
-    inverted = invert_definite(precision)
-    return Fit(to_sparse(precision), inverted[1]) if inverted else None
+        if change <= goal:
+            precision = _precision(fitted, beta)
+            inverted = invert_definite(precision)
+            if inverted and np.abs(inverted[0] - matrix)[precision != 0].max() < _REFIT_TOLERANCE:
+                return Fit(to_sparse(precision), inverted[1])
+            if (goal := change / 2) < _FINEST_REFIT_CHANGE:
+                break
+    return None
 
 
 def _linkage_order(matrix: Floats) -> tuple[Ints, Floats]:
@@ -148,8 +149,16 @@ def _solve_batch(
             continue
         parts = whole[at, at], fitted, beta
         sample, fitted, beta = (np.ascontiguousarray(part, whole.dtype) for part in parts)
-        room = scratch_space(sample)
-        for _ in range(_MOST_SWEEPS):
+        room, behind = scratch_space(sample), None
+        for sweep in range(_MOST_SWEEPS):
+            if sweep >= _PLAIN_SWEEPS:
+                # With variables in strong linkage, plain sweeps crawl in one direction.
+                ahead = (
+                    None
+                    if behind is None
+                    else _carry_on(sample, penalty, fitted, behind, _MOMENTUM)
+                )
+                behind, fitted = fitted, fitted.copy() if ahead is None else ahead
             slack = max(change, goal) / _INNER_MARGIN
             change = sweep_columns(sample, penalty, penalty, slack, fitted, beta, room)
             if not np.isfinite(change):
@@ -166,6 +175,19 @@ def _solve_batch(
             if goal < finest:
                 break
     return None
+
+
+def _carry_on(
+    sample: Floats, penalty: float, covariance: Floats, behind: Floats, stride: float
+) -> Floats | None:
+    """A feasible covariance ``stride`` steps further from ``behind``, if it is still definite."""
+    ahead = covariance - behind
+    ahead *= stride
+    ahead += covariance
+    ahead -= sample
+    np.clip(ahead, -penalty, penalty, out=ahead)
+    ahead += sample
+    return ahead if is_semidefinite(ahead) else None
 
 
 def _precision(covariance: Floats, coefficients: Floats) -> Floats:

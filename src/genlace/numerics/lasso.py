@@ -11,6 +11,7 @@ from genlace.numerics.types import Floats, Ints, Mask
 
 _MOST_PASSES = 20_000
 _ORDERED_PASSES = 12
+_PASSES_PER_LEAP = 8
 _NEARLY = 0.98
 _PADDING = 32
 
@@ -43,11 +44,41 @@ def _gather(gram: Floats, members: Ints, known: int, size: int, block: Floats) -
 
 
 @subroutine
+def _leap(
+    block: Floats, slack: Floats, beta: Floats, drift: Floats, size: int, penalty: float
+) -> None:
+    """Carry on along ``drift`` to the minimum, or until a coefficient dies.
+
+    Between near-duplicates, descent shifts the weight by the same tiny amount on every pass.
+    """
+    gain = curvature = 0.0
+    length, dying = np.inf, -1
+    for j in range(size):
+        drift[j] *= beta[j] != 0
+    for j in range(size):
+        bend = 0.0
+        for k in range(size):
+            bend += np.float64(block[j, k]) * drift[k]
+        curvature += bend * drift[j]
+        gain += (slack[j] - (penalty if beta[j] > 0 else -penalty)) * drift[j]
+        if drift[j] * beta[j] < 0 and -beta[j] / drift[j] < length:
+            length, dying = -beta[j] / drift[j], j
+    if gain < length * curvature:
+        length, dying = gain / curvature, -1
+    for j in range(size if 0 < length < np.inf and gain > 0 else 0):
+        before = beta[j]
+        beta[j] = 0.0 if j == dying else before + length * drift[j]
+        for k in range(size):
+            slack[k] -= (beta[j] - before) * block[j, k]
+
+
+@subroutine
 def _descend(
     block: Floats,
     slack: Floats,
     beta: Floats,
     turns: Ints,
+    drift: Floats,
     size: int,
     penalty: float,
     tolerance: float,
@@ -65,6 +96,11 @@ def _descend(
             seed = (seed * 1664525 + 1013904223) & 0xFFFFFFFF
             other = seed * (turn + 1) >> 32
             turns[turn], turns[other] = turns[other], turns[turn]
+        if count % _PASSES_PER_LEAP == 0:
+            if count > _PASSES_PER_LEAP:
+                _leap(block, slack, beta, drift, size, penalty)
+            for j in range(size):
+                drift[j] = 0
         largest = 0.0
         for turn in range(size):
             j = turns[turn]
@@ -73,6 +109,7 @@ def _descend(
             step = block.dtype.type(updated - beta[j])
             if abs(step) * block[j, j] > tolerance / 4 or (updated == 0 and step != 0):
                 beta[j] = updated
+                drift[j] += step
                 largest = max(largest, abs(step) * block[j, j])
                 for k in range(width):
                     slack[k] -= step * block[j, k]
@@ -100,7 +137,7 @@ def _solve(
     p = len(target)
     members, inside = np.zeros(p + 4, dtype=np.uint32), np.zeros(p, dtype=np.bool_)
     beta, slack = np.empty(p, dtype=gram.dtype), np.zeros(p + _PADDING, dtype=gram.dtype)
-    turns = np.empty(p, dtype=np.uint32)
+    turns, drift = np.empty(p, dtype=np.uint32), np.empty(p, dtype=gram.dtype)
     size = gathered = 0
     for k in range(p):
         members[size], beta[size] = k, coefficients[k]
@@ -125,7 +162,7 @@ def _solve(
         for j in range(size):
             slack[j] = target[members[j]]
         gathered = size
-        solved = _descend(room, slack, beta, turns, size, penalty, tolerance)
+        solved = _descend(room, slack, beta, turns, drift, size, penalty, tolerance)
         combine_rows(gram, members, beta, size, fitted)
         if not solved:
             break
