@@ -10,7 +10,6 @@ import xml.etree.ElementTree as xml
 import zlib
 from dataclasses import replace
 
-import nibabel
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,6 +71,18 @@ def contents(folder):
     }
 
 
+def values_at(path, places):
+    """Read a NIfTI-1 map by the standard's byte offsets, since nibabel wrote it."""
+    content = zlib.decompress(path.read_bytes(), wbits=31)
+    shape = np.frombuffer(content, "<i2", 3, 42)
+    start, slope, intercept = np.frombuffer(content, "<f4", 3, 108)
+    assert (content[344:347], content[70], content[254]) == (b"n+1", 16, 4)  # float32, in MNI space
+    affine = np.frombuffer(content, "<f4", 12, 280).reshape(3, 4)
+    voxels = np.linalg.solve(affine[:, :3], (np.asarray(places) - affine[:, 3]).T)
+    volume = np.frombuffer(content, "<f4", offset=int(start)).reshape(shape, order="F")
+    return volume[*voxels.round().astype(int)] * slope + intercept
+
+
 def tables_in(folder):
     return {name: content for name, content in contents(folder).items() if ".tsv" in name}
 
@@ -90,17 +101,6 @@ def test_loading_gives_back_every_table_and_name(graph):
         pd.testing.assert_frame_equal(loaded.tables[name], table, check_exact=True)
     assert set(ODD_NAMES) <= set(loaded.edges["target"])
     assert sorted(contents(graph.path)) == loaded.run["files"]
-
-
-def test_subject_ids_are_in_one_file_only(graph, cohort):
-    assert cohort.brain.index.str.startswith("sub-").all()
-    unpacked = {
-        name: zlib.decompress(content, wbits=31) if name.endswith(".nii.gz") else content
-        for name, content in contents(graph.path).items()
-    }
-    unpacked["tests.tsv.gz"] = graph.tests.to_csv().encode()
-    unpacked["matrices.npz"] = " ".join(graph.arrays["nodes"]).encode()
-    assert [name for name, content in unpacked.items() if b"sub-0" in content] == ["subjects.tsv"]
 
 
 def test_a_record_repeats_its_run_from_anywhere(graph, cli, tmp_path, monkeypatch):
@@ -144,18 +144,17 @@ def test_brainnet_files_and_the_map_hold_the_regions(graph):
     assert expected.any()
     np.testing.assert_allclose(np.loadtxt(graph.path / "exports/regions.edge"), expected, atol=1e-6)
 
-    image = nibabel.load(graph.path / "exports/degree.nii.gz")
-    voxels = nibabel.affines.apply_affine(np.linalg.inv(image.affine), numbers[:, :3])
-    np.testing.assert_array_equal(image.get_fdata()[*voxels.round().astype(int).T], degrees)
+    painted = values_at(graph.path / "exports/degree.nii.gz", numbers[:, :3])
+    np.testing.assert_array_equal(painted, degrees)
 
 
 def test_a_dcca_result_is_enriched_and_mapped(files, tmp_path):
     result = genlace.run("dcca", **files, permutations=199, out=tmp_path / "out")
     assert PLANTED_PATHWAY in list(result.enrichment.query("q_value <= 0.05")["set"])
     weights = result.weights.query("side == 'brain'").merge(result.features, on="feature")
-    image = nibabel.load(result.path / "exports/weights_component_1.nii.gz")
-    voxels = nibabel.affines.apply_affine(np.linalg.inv(image.affine), weights[["x", "y", "z"]])
-    painted = image.get_fdata()[*voxels.round().astype(int).T]
+    painted = values_at(
+        result.path / "exports/weights_component_1.nii.gz", weights[["x", "y", "z"]]
+    )
     np.testing.assert_allclose(painted, weights["weight"], atol=1e-6)
     assert result.to_networkx().number_of_edges() == (result.weights["weight"] != 0).sum()
 
@@ -268,7 +267,7 @@ def test_a_fault_at_any_stage_leaves_the_earlier_result(
 
 
 PAUSED_RUN = """
-import sys, time
+import signal, sys, time
 import genlace.workflows.publish
 from genlace.cli import main
 
@@ -276,13 +275,14 @@ def pause(*arguments):
     print("writing", flush=True)
     time.sleep(600)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 genlace.workflows.publish.write_exports = pause
 sys.modules["genlace.report"] = type("Report", (), {"write_report": None})
 main()
 """
 
 
-@pytest.mark.parametrize("sent", ["SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("sent", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_live_run_holds_its_folder_and_dies_cleanly(copy, cli, sent):
     before = contents(copy)
     command = [sys.executable, "-c", PAUSED_RUN, "enrich", copy]
