@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import genlace
+from genlace.cli import display
+from genlace.parallel import run_blocks
 from genlace.workflows import COMMANDS
 from validation.plain_cohorts import as_genotypes, as_table, unrelated_calls, write_cohort
 
@@ -99,6 +101,13 @@ def test_each_command_has_help(cli, command):
     done = cli(command, "--help")
     assert done.exit_code == 0
     assert "--quiet" in done.stdout
+
+
+def test_a_log_file_gets_progress_as_lines(capsys, monkeypatch):
+    monkeypatch.setattr(display, "_SECONDS_BETWEEN_LINES", -1)
+    with display.display(quiet=False):
+        run_blocks(abs, range(4), label="Scanning")
+    assert "Scanning: 50%, about" in capsys.readouterr().err
 
 
 def test_help_loads_no_heavy_library():

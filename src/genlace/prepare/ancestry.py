@@ -32,13 +32,13 @@ def ancestry_components(scores: Floats, asked: int | None) -> tuple[Floats, str]
                 f"--pcs is {asked}, too many for {subjects} subjects and {markers} independent "
                 "common SNPs. Give fewer, or leave it out."
             )
-        note = f"Adjusted for {asked} ancestry components of {markers:,} LD-pruned SNPs, as asked."
+        note = f"Adjusted for {name_components(asked)} of {markers:,} LD-pruned SNPs, as asked."
         return _leading(scores, asked)[0], note
     if markers < FEWEST_MARKERS:
         return np.empty((subjects, 0)), (
             f"Ancestry was not estimated: the file has {markers} independent common SNPs, and "
-            f"that needs {FEWEST_MARKERS}. If ancestry is mixed, give the genome-wide file with "
-            "--snps, or put components among the covariates."
+            f"that needs {FEWEST_MARKERS}. If ancestry is mixed, put components among the "
+            "covariates, or give a file with more of the genome and choose from it with --snps."
         )
     most = max(1, min(_MOST_COMPONENTS, subjects // _SUBJECTS_PER_COMPONENT))
     halves = scores[:, : markers // 2], scores[:, markers // 2 :]
@@ -54,9 +54,14 @@ def ancestry_components(scores: Floats, asked: int | None) -> tuple[Floats, str]
             "share no structure."
         )
     return components, (
-        f"Adjusted for {components.shape[1]} ancestry components of {markers:,} LD-pruned SNPs: "
+        f"Adjusted for {name_components(components.shape[1])} of {markers:,} LD-pruned SNPs: "
         "as many as one half of the genome finds and the other half confirms."
     )
+
+
+def name_components(count: int) -> str:
+    """A number of ancestry components, in words."""
+    return f"{count} ancestry component{'s' * (count != 1)}"
 
 
 def ancestry_clusters(components: Floats) -> Ints:

@@ -12,7 +12,7 @@ from genlace.errors import InputError
 from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import serial_blas
 from genlace.prepare.alignment import Match, match_subjects
-from genlace.prepare.ancestry import ancestry_clusters, ancestry_components
+from genlace.prepare.ancestry import ancestry_clusters, ancestry_components, name_components
 from genlace.prepare.arguments import Labelled, label_inputs, source_of
 from genlace.prepare.covariates import describe_subjects, independent_columns
 from genlace.prepare.features import drop_unusable_measures, drop_unusable_snps
@@ -78,7 +78,7 @@ def prepare_cohort(
 
     adjusted_for = [*described.adjusted_for]
     adjusted_for += [] if described.group is None else [str(described.group.name)]
-    adjusted_for += [f"{ancestry.shape[1]} ancestry components"] if components.size else []
+    adjusted_for += [name_components(ancestry.shape[1])] if components.size else []
     cohort = Cohort(
         genotypes=genotypes,
         brain=regions,

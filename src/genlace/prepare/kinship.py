@@ -38,7 +38,7 @@ def find_relatives(
     if close is None or close.nnz == 0:
         note = "Kinship shows no close relatives."
         if close is None:
-            note = "The genotype file is too small to show relatives."
+            note = "The genotype file holds too little of the genome to show relatives."
         if households is not None:
             return Relatives(None, None, households, households), note
         advice = " If there are any, name their families with --family."

@@ -6,13 +6,14 @@ from typing import Any, Literal, Self
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
+from genlace.data.notebook import ShowsFindings
 from genlace.estimators.graph.analysis import analyse
 from genlace.estimators.graph.options import GraphOptions
 from genlace.parallel import serial_blas
 from genlace.prepare.cohort import prepare_cohort
 
 
-class LatentGraph(BaseEstimator):
+class LatentGraph(ShowsFindings, BaseEstimator):
     """Find the direct links between SNPs and brain measures, and within each side.
 
     Parameters
