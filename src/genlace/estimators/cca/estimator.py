@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from genlace.data import Genotypes
+from genlace.data.notebook import ShowsFindings
 from genlace.errors import InputError
 from genlace.estimators.cca.analysis import Plan, analyse
 from genlace.estimators.cca.groups import Grouping, group_measures, group_snps
@@ -32,7 +33,7 @@ _CHOICES = {"test": ("held-out", "refit"), "preset": (None, "paper"), "exact": (
 _PLANNED = ("n_components", "n_permutations", "test", "alpha", "preset", "exact", "sparse")
 
 
-class _Canonical(BaseEstimator):
+class _Canonical(ShowsFindings, BaseEstimator):
     _method: ClassVar[str]
     window: int | None
     flank: int

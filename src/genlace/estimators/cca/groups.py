@@ -34,7 +34,7 @@ def group_snps(genotypes: Genotypes, groups: Any, window: int | None, flank: int
     if flank:
         raise InputError("A flank widens genes, and no genes were given. Add --genes.")
     if window is not None and window > 1:
-        return Grouping(_in_windows(variants, window), "window")
+        return Grouping(_in_windows(variants, window), "SNP window")
     single = "feature" if genotypes.continuous.all() else "SNP"
     members = _by_label(pd.Index(variants["id"]), groups, "x_groups")
     return Grouping(members, single if groups is None else "group")
