@@ -14,12 +14,19 @@ TRAITS = 40
 LEVEL = 0.001
 
 
+def describe_snp_links(graph):
+    links = graph.edges_[graph.edges_["kind"] == "snp-snp"]
+    other_end = links["target"].map(graph.nodes_.set_index("node")["chromosome"])
+    return f"{(links['chromosome'] != other_end).sum()} of {len(links)} SNP-SNP links join two chromosomes"
+
+
 def null_tests(cohort, seed):
     """Each trait's false positives on the even chromosomes, as a multiple of what is due."""
     genotypes = genlace.read_genotypes(next((SHARED_DATA / cohort).glob("*.bed")))
     traits, null = polygenic_null_traits(genotypes, TRAITS, seed)
-    tests = genlace.LatentGraph().fit(genotypes, traits).tests_
-    tests = tests[tests["snp"].isin(genotypes.variants["id"][null])]
+    graph = genlace.LatentGraph().fit(genotypes, traits)
+    print(f"{cohort}, seed {seed}: {describe_snp_links(graph)}", flush=True)
+    tests = graph.tests_[graph.tests_["snp"].isin(genotypes.variants["id"][null])]
     below = (tests[list(TESTS.values())] < LEVEL).set_axis(list(TESTS), axis=1)
     multiples = below.groupby(tests["measure"]).mean() / LEVEL
     return multiples.melt(var_name="test", value_name="multiple").assign(cohort=cohort)

@@ -87,6 +87,29 @@ def test_a_shift_of_every_measure_is_a_global_effect():
     assert effects.iloc[0]["q_value"] < 0.001
 
 
+@pytest.mark.parametrize(
+    "derive",
+    [
+        lambda table: table["m0"],
+        lambda table: -np.exp(table["m0"]),
+        lambda table: (table["m0"] + table["m1"]).round(2),
+        lambda table: table.mean(axis=1, skipna=False),
+    ],
+    ids=["copy", "monotone copy", "rounded total", "mean"],
+)
+def test_a_measure_computed_from_others_hides_no_link(derive):
+    rng = np.random.default_rng(12)
+    calls, values = unrelated_calls(rng, 300, 10), rng.standard_normal((300, 5))
+    values[:, 0] += calls[:, 2]
+    values[:20, 1] = np.nan
+    genotypes = as_genotypes(calls)
+    brain = as_table(values, genotypes)
+    graph = LatentGraph().fit(genotypes, pd.concat([derive(brain).rename("total"), brain], axis=1))
+    pd.testing.assert_frame_equal(graph.edges_, LatentGraph().fit(genotypes, brain).edges_)
+    assert ("rs2", "m0") in pairs_of(links_of(graph))
+    assert "total" in set(graph.global_["test"])
+
+
 def test_snps_in_ld_make_one_link_that_lists_them_all():
     rng = np.random.default_rng(4)
     calls, values = unrelated_calls(rng, 600, 30), rng.standard_normal((600, 3))

@@ -92,6 +92,11 @@ def test_bad_options_name_their_cause(table, options, message):
         describe(table, **options)
 
 
+def test_one_family_for_everyone_is_refused(table):
+    with pytest.raises(InputError, match="everyone in one family"):
+        describe(table.assign(fid="FAM1"), family="fid")
+
+
 def test_bands_hold_completed_years():
     bands = cut_into_bands(pd.Series([7.9, 8, 11.9, 12, 13.5, np.nan]), "13-16, 8-11", "ages")
     assert bands.cat.codes.tolist() == [-1, 0, 0, -1, 1, -1]

@@ -33,6 +33,8 @@ def ancestry_components(scores: Floats, asked: int | None) -> tuple[Floats, str]
                 "common SNPs. Give fewer, or leave it out."
             )
         note = f"Adjusted for {name_components(asked)} of {markers:,} LD-pruned SNPs, as asked."
+        if markers < FEWEST_MARKERS:
+            note += " Components of so few SNPs can absorb real links, and link the SNPs falsely."
         return _leading(scores, asked)[0], note
     if markers < FEWEST_MARKERS:
         return np.empty((subjects, 0)), (

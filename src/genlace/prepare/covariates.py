@@ -93,7 +93,7 @@ def describe_subjects(
         design=design,
         group_design=independent_columns(group_terms, subjects),
         site=_codes(table[site]) if site else np.zeros(len(table), dtype=np.intp),
-        family=_family_codes(table[family]) if family else None,
+        family=_family_codes(table[family], source) if family else None,
         group=groups,
         features=features,
         adjusted_for=tuple(used),
@@ -183,7 +183,7 @@ def _codes(column: pd.Series) -> Ints:
     return np.unique_inverse(_categories(column).cat.codes.to_numpy()).inverse_indices
 
 
-def _family_codes(column: pd.Series) -> Ints:
+def _family_codes(column: pd.Series, source: str) -> Ints:
     """Families as 0, 1, ... Nobody is known to share one with a subject who has none."""
     labels = _categories(column)
     # PLINK writes 0 for "no family", but it is a family's number too if others are as large.
@@ -191,6 +191,11 @@ def _family_codes(column: pd.Series) -> Ints:
     zero_is_none = sizes.get("0", 0) > max(sizes.drop("0", errors="ignore"), default=0)
     alone = (labels.isna() | ((labels == "0") & zero_is_none)).to_numpy()
     codes = np.where(alone, -1 - np.arange(len(column)), labels.cat.codes)
+    if np.ptp(codes) == 0:
+        raise InputError(
+            f"{source}, column {column.name!r}: it puts everyone in one family. Name another "
+            "column with --family, or leave that out."
+        )
     return pd.factorize(codes)[0]
 
 

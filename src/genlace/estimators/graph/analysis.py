@@ -15,6 +15,7 @@ from genlace.data.limits import Limit
 from genlace.estimators.graph import tables
 from genlace.estimators.graph.bootstrap import Finder, Retest, bootstrap_stability
 from genlace.estimators.graph.columns import MOST_LOCI_IN_PAIRS, Columns, gather_columns
+from genlace.estimators.graph.derived import set_apart_derived
 from genlace.estimators.graph.edges import edge_table
 from genlace.estimators.graph.evidence import Evidence
 from genlace.estimators.graph.groups import compare_groups
@@ -42,6 +43,8 @@ def analyse(
 ) -> tuple[Findings, PenalisedFit]:
     """Analyse a cohort whose SNPs are not screened yet."""
     MEASURES.check(cohort.brain.shape[1], "The brain table")
+    if options.preset is None:
+        cohort = set_apart_derived(cohort)
     measures = adjust_measures(cohort.brain, cohort.design)
     whole = whole_brain_scores(measures, cohort)
     model = NullModel.fit(cohort, np.hstack([measures, whole]))
