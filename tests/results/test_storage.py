@@ -1,5 +1,6 @@
 import json
 import pickle
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +65,26 @@ def test_a_record_that_lost_a_key_is_refused(saved, tmp_path, key):
     del saved.run[key]
     (tmp_path / "run.json").write_text(json.dumps(saved.run))
     with pytest.raises(InputError, match=f"run.json.*{key}"):
+        load_result(tmp_path)
+
+
+def test_a_record_with_any_part_replaced_loads_or_is_refused(saved, tmp_path):
+    def spoiled(value):
+        yield from (None, 1, "x", [1], {"x": 1})
+        if isinstance(value, dict):
+            for key, part in value.items():
+                yield from (value | {key: other} for other in spoiled(part))
+
+    for record in spoiled(saved.run):
+        (tmp_path / "run.json").write_text(json.dumps(record))
+        with suppress(InputError):
+            assert list(load_result(tmp_path).edges["source"]) == ["=1+1", "007", "NA"]
+
+
+def test_a_record_cannot_name_a_table_outside_its_folder(saved, tmp_path):
+    tables = {f"../{tmp_path.name}/edges": saved.run["tables"]["edges"]}
+    (tmp_path / "run.json").write_text(json.dumps(saved.run | {"tables": tables}))
+    with pytest.raises(InputError, match="misdescribes the table"):
         load_result(tmp_path)
 
 

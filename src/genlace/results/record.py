@@ -17,6 +17,11 @@ RECORD = "run.json"
 BLOCKS = "blocks"
 # A subfolder of per-subject files lists them itself, which keeps their names out of run.json.
 LISTING = ".files.json"
+_TYPES = {
+    **dict.fromkeys(["kind", "summary"], str),
+    **dict.fromkeys(["settings", "versions", "headline", "tables"], dict),
+}
+_LISTS = {"files": str, "notes": str, "inputs": dict, "revisions": dict}
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -25,7 +30,11 @@ def read_record(folder: Path) -> dict[str, Any]:
     if not path.is_file():
         cause = f"it has no {RECORD}" if folder.is_dir() else "there is no such folder"
         raise InputError(f"{folder}: {cause}. Give the folder that a run's --out named.")
-    record = _read_json(path)
+    return check_record(_read_json(path), path)
+
+
+def check_record(record: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Refuse a record of a newer format, or one whose parts are not what genlace writes."""
     version = record.get("format_version")
     if not isinstance(version, int):
         raise InputError(f"{path}: it has no format_version, so genlace did not write it.")
@@ -34,6 +43,15 @@ def read_record(folder: Path) -> dict[str, Any]:
             f"{path}: its format_version is {version}, and this genlace reads up to "
             f"{FORMAT_VERSION}. Upgrade genlace."
         )
+    for key, value in record.items():
+        if key in _LISTS:
+            sound = isinstance(value, list) and all(isinstance(item, _LISTS[key]) for item in value)
+        else:
+            sound = isinstance(value, _TYPES.get(key, object))
+        if not sound:
+            raise InputError(
+                f"{path}: its {key} is damaged. Restore it, or run the analysis again."
+            )
     return record
 
 

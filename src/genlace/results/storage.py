@@ -18,6 +18,7 @@ from genlace.results.result import Result
 
 _ARRAYS = "matrices.npz"
 _GZIPPED = {"tests"}
+_KINDS = ("graph", "dcca", "scan", "connectivity", "replicate", "compare")
 _FOUND = ("kind", "summary", "headline", "notes")
 
 
@@ -70,7 +71,7 @@ def load_result(path: str | os.PathLike[str]) -> Result:
     """
     folder = result_folder(path)
     run = read_record(folder)
-    tables = {name: _load_table(folder, **about) for name, about in run["tables"].items()}
+    tables = {name: _load_table(folder, name, about) for name, about in run["tables"].items()}
     arrays = _load_arrays(folder / _ARRAYS) if _ARRAYS in run["files"] else {}
     found = {key: run[key] for key in _FOUND}
     return Result(**found, tables=tables, arrays=arrays, run=run, path=folder)
@@ -89,6 +90,8 @@ def result_folder(path: str | os.PathLike[str]) -> Path:
         )
     if lost := sorted({*_FOUND, "files"} - run.keys()):
         raise _damaged(folder / RECORD, f"it has no {lost[0]}")
+    if run["kind"] not in _KINDS:
+        raise InputError(f"{folder}: this genlace knows no result of {run['kind']}. Upgrade it.")
     return folder
 
 
@@ -97,10 +100,16 @@ def table_file(table: str) -> str:
     return f"{table}.tsv.gz" if table in _GZIPPED else f"{table}.tsv"
 
 
-def _load_table(folder: Path, file: str, rows: int, columns: dict[str, str]) -> pd.DataFrame:
+def _load_table(folder: Path, name: str, about: Any) -> pd.DataFrame:
+    match about:
+        # The name becomes a file's when the result is revised, so it may not lead elsewhere.
+        case {"rows": int(rows), "columns": dict(columns)} if name.isidentifier():
+            file = table_file(name)
+        case _:
+            raise _damaged(folder / RECORD, f"it misdescribes the table {name}")
     try:
-        table = read_tsv(folder / file, columns)
-    except (OSError, ValueError, KeyError) as error:
+        table = read_tsv(folder / file, {column: str(kind) for column, kind in columns.items()})
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(folder / file, error) from None
     if len(table) != rows:
         raise _damaged(folder / file, f"{len(table):,} rows in place of {rows:,}")

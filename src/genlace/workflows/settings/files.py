@@ -35,5 +35,7 @@ def options_in(content: dict[str, Any], path: Path, command: str) -> dict[str, A
             raise InputError(f"{path}: it records a fit made in Python. Run that script again.")
         if recorded != command:
             raise InputError(f"{path}: it records a run of {recorded}. Use genlace {recorded}.")
-        content = {k: v for k, v in content.get("settings", {}).items() if k not in _UNREPEATED}
+        if not isinstance(content.get("settings"), dict):
+            raise InputError(f"{path}: it has lost its settings. Restore it, or type the options.")
+        content = {k: v for k, v in content["settings"].items() if k not in _UNREPEATED}
     return {key.replace("-", "_"): value for key, value in content.items()}
