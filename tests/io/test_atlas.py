@@ -1,9 +1,12 @@
+from contextlib import suppress
 from types import SimpleNamespace
 
 import nibabel
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from genlace import InputError
 from genlace.io.atlas import read_atlas
@@ -106,6 +109,7 @@ def test_an_atlas_that_matches_nothing_shows_both_spellings(save):
     ("text", "message"),
     [
         ("name,network\nA,x\nA,y\n", "line 3: the region A is there twice"),
+        ("name,x,y,z\nA,1,2,3\nB,-25000,0,0\n", "line 3: the region B lies over 500 mm"),
         ("name,x,y\nA,1,2\n", "no column 'z'"),
         ("index,weight\n1,2\n", "say nothing of regions"),
         ("name,network\nA,x\nB,y\n", r"\(1 A, 2 B\) are not those of The Power atlas"),
@@ -145,3 +149,21 @@ def test_a_named_anatomy_comes_from_nilearn(image, monkeypatch):
     assert read_anatomy("AAL").name_at(np.array([[8, 0, 0]])) == ["Right"]
     with pytest.raises(InputError, match="could not fetch the harvard-oxford atlas"):
         read_anatomy("harvard-oxford")
+
+
+CELLS = ["", "region", "label", "x", "y", "z", "network", "A", "b_1", "1", "2", "-3.5", "inf", "NA"]
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS), min_size=1, max_size=5), min_size=1, max_size=4))
+def test_any_table_gives_an_atlas_or_an_input_error(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "fuzzed.csv"
+    path.write_text("\n".join(map(",".join, rows)))
+    for files in ((path, None), (None, path), ("power", path), (path, path)):
+        with suppress(InputError):
+            labels = label_regions(["A", "b_1"], read_atlas(*files))
+            assert not np.isinf(labels[["x", "y", "z"]]).any(axis=None)
+
+
+def test_a_row_of_units_shifts_no_number(save):
+    atlas = read_atlas(save("region,x,y,z\n,-,-,-\nA,1,2,3\nB,4,5,6\n"))
+    assert label_regions(["ROI_1", "ROI_2"], atlas)["x"].tolist() == [1, 4]

@@ -15,6 +15,7 @@ from matplotlib.path import Path
 import genlace
 from genlace import InputError, plot
 from genlace.data import Findings
+from genlace.interpret.biology import add_biology
 from genlace.plot import glass, style
 from genlace.plot.files import write_figure
 from genlace.prepare.atlas import COORDINATES, power_atlas
@@ -76,6 +77,13 @@ def test_brain_marks_each_linked_region_at_its_coordinates(graph, ax):
     for points, axes in zip(views, (["y", "z"], ["x", "z"], ["x", "y"]), strict=True):
         drawn, wanted = (p - p.min(axis=0) for p in (points, places[axes].to_numpy()))
         assert sorted(map(tuple, drawn)) == sorted(map(tuple, wanted))
+
+
+def test_coordinates_of_another_space_are_not_drawn_in_the_next_view(graph, ax):
+    findings = add_biology(graph.findings_)
+    features = findings.tables["features"]
+    plot.brain(with_table(findings, features=features.assign(x=features["x"] + 200)), ax)
+    assert texts(ax) == ["No region has MNI coordinates"]
 
 
 def test_the_outlines_enclose_the_power_atlas(ax):

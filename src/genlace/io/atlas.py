@@ -32,6 +32,7 @@ _AXES = {
     "z": ("z", "mni z", "z mni", "s"),
 }
 _NO_NETWORK = ("none", "uncertain", "unassigned", "unknown")
+_FURTHEST_MM = 500
 
 
 def read_atlas(
@@ -75,8 +76,13 @@ def _read_regions(path: Path) -> pd.DataFrame:
     known = _named_columns(sheet) if sheet.has_header else _bare_columns(sheet)
     table = pd.DataFrame(known, index=range(len(sheet)))
     by_name = "region" in table
+    if by_name:
+        # A row of units would otherwise shift the number of every region.
+        table = table[(table.notna() & table.ne("")).any(axis=1)]
+        for row in table.index[table["region"] == ""]:
+            raise InputError(f"{sheet.rows.place(row)}: the region has no name. Give it one.")
     if "label" not in table:
-        table["label"] = table.index + 1
+        table["label"] = range(1, len(table) + 1)
     if not by_name:
         table["region"] = table["label"].map("region_{:03}".format)
     for name in ("region", "label"):
@@ -85,6 +91,11 @@ def _read_regions(path: Path) -> pd.DataFrame:
                 f"{sheet.rows.place(row)}: the {name} {table[name][row]} is there twice. "
                 "Give each region its own name and number."
             )
+    for row in table.index[(table.reindex(columns=COORDINATES).abs() > _FURTHEST_MM).any(axis=1)]:
+        raise InputError(
+            f"{sheet.rows.place(row)}: the region {table['region'][row]} lies over "
+            f"{_FURTHEST_MM} mm from the origin. Give x, y and z in millimetres."
+        )
     table.attrs = {"source": path.name, "named": by_name}
     return complete_atlas(table)
 

@@ -20,7 +20,8 @@ MOST_CONNECTIONS = 400
 
 _LARGEST_AREA = 120
 _ROOMY = 25
-_UNPLACED = "No region has coordinates"
+_MNI_BOX = [-90, -126, -72], [90, 90, 108]
+_UNPLACED = "No region has MNI coordinates"
 
 
 def brain(result: Source, ax: Axes | None = None, *, component: int = 1) -> Axes:
@@ -85,7 +86,7 @@ def hubs(result: Source, ax: Axes | None = None, *, snps: Sequence[str] | None =
         return style.nothing(ax, "No SNP is a hub")
     links = snp_brain_edges(findings)
     links = links[~links["conditional_only"].isin([True])].reset_index(drop=True)
-    places = describe(findings, links["target"], "measure", COORDINATES)
+    places = _within_the_brain(describe(findings, links["target"], "measure", COORDINATES))
     links = links[["node", "partial_correlation"]].join(places).rename(columns={"node": "snp"})
     titles = [style.shorten(name) for name in snp_labels(findings, pd.Index(snps))]
     for snp, views in zip(snps, glass.tiles(ax, titles, columns), strict=True):
@@ -176,13 +177,14 @@ def found_regions(findings: Findings, component: int = 1) -> pd.DataFrame:
         rows_with(findings.tables["components"], component=component)
     marked = findings.tables.get("hubs")
     is_hub = marked is not None and regions.index.isin(marked["node"][marked["kind"] == "measure"])
-    return regions.assign(value=values.get(name, 0.0), hub=is_hub)
+    return _within_the_brain(regions).assign(value=values.get(name, 0.0), hub=is_hub)
 
 
 def placed_networks(findings: Findings) -> dict[str, pd.DataFrame]:
     """The analysed regions that have coordinates, by network, for the largest networks."""
     features = findings.tables["features"]
-    regions = features[features["kept"]].reindex(columns=["network", *COORDINATES]).dropna()
+    regions = features[features["kept"]].reindex(columns=["network", *COORDINATES])
+    regions = _within_the_brain(regions).dropna()
     regions = regions[regions["network"] != ""].drop_duplicates()
     largest = regions["network"].value_counts().index[:MOST_NETWORKS]
     return {name: regions[regions["network"] == name] for name in largest}
@@ -192,6 +194,13 @@ def tile_grid(count: int) -> tuple[int, float]:
     """How many small brains go across a page, and how many inches tall all of them are."""
     columns = 5 if count > MOST_HUBS else min(max(count, 2), 4)
     return columns, -(-max(count, 1) // columns) * 4.6 / columns
+
+
+def _within_the_brain(regions: pd.DataFrame) -> pd.DataFrame:
+    """Blank the coordinates of another space, which would land in the neighbouring view."""
+    places, (low, high) = regions[COORDINATES], _MNI_BOX
+    inside = ((places >= low) & (places <= high)).all(axis=1)
+    return regions.assign(**places.where(inside, axis=0))
 
 
 def _scatter(

@@ -31,7 +31,7 @@ def where(result: Result, component: int = 1, *, scene: bool = True) -> list[Blo
     if not found.any():
         return []
     if unplaced == found.sum():
-        return [Text("To see the measures on a brain, give their coordinates as --atlas.")]
+        return [Text("To see the measures on a brain, give their MNI coordinates as --atlas.")]
     rough = any(place_of(row.anatomy) == (row.x, row.y, row.z) for row in placed.itertuples())
     dcca = result.kind == "dcca"
     glass = Picture(
@@ -41,7 +41,7 @@ def where(result: Result, component: int = 1, *, scene: bool = True) -> list[Blo
             "From the side, from behind and from above, with both hemispheres showing through.",
             f"A region's size shows its {'weight' if dcca else 'number of linked loci'}.",
             rough and "FreeSurfer's regions stand at their rough centres in a standard brain.",
-            unplaced and f"Not drawn, for lack of coordinates: {counted(unplaced, 'measure')}.",
+            unplaced and f"Not drawn, for lack of MNI coordinates: {counted(unplaced, 'measure')}.",
         ),
         whole(lambda ax: brains.brain(result, ax, component=component), LEGEND_INCHES),
         GLASS_INCHES,
