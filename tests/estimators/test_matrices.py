@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
@@ -54,6 +56,32 @@ def test_names_positions_and_masks_mean_the_same(table):
     assert_array_equal(latent_correlation(table, []), latent_correlation(table, False))
 
 
+@given(st.integers(0, 2**16), st.sampled_from([np.exp, np.cbrt, np.arctan]))
+def test_a_monotone_change_of_any_column_changes_nothing(table, seed, change):
+    changed = table.copy()
+    name = np.random.default_rng(seed).choice(table.columns)
+    changed[name] = change(table[name])
+    assert_array_equal(latent_correlation(changed, [0, 1, 2]), latent_correlation(table, [0, 1, 2]))
+
+
+@pytest.mark.parametrize("method", ["clip", "max-norm"])
+@given(seed=st.integers(0, 2**16), unit=st.sampled_from([1e-4, 1, 300]))
+def test_projection_follows_the_order_signs_and_unit_of_columns(method, seed, unit):
+    rng = np.random.default_rng(seed)
+    matrix = latent_correlation(rng.integers(0, 3, (12, 15)), ordinal=True)
+    moved = np.eye(15)[rng.permutation(15)] * rng.choice([-1, 1], 15)
+    projected = nearest_correlation(unit * moved @ matrix @ moved.T, method) / unit
+    assert_allclose(moved.T @ projected @ moved, nearest_correlation(matrix, method), atol=2e-3)
+
+
+@pytest.mark.parametrize("solver", ["glasso", "nodewise"])
+@pytest.mark.parametrize("unit", [1e-6, 1e12])
+def test_a_covariance_in_other_units_gives_the_same_graph(table, solver, unit):
+    matrix = latent_correlation(table, [0, 1, 2])
+    [expected], [scaled] = (precision_path(matrix * by, [0.1 * by], solver) for by in (1, unit))
+    assert_allclose(scaled.toarray() * unit, expected.toarray(), atol=1e-3)
+
+
 def test_a_constant_column_gets_zeros_and_is_named(table, caplog):
     estimate = latent_correlation(table.assign(snp2=1.0), ["snp1", "snp2"])
     assert estimate.snp2.tolist() == [0, 1, 0, 0, 0, 0]
@@ -100,12 +128,14 @@ def test_fits_come_back_sparse_in_the_order_asked(table, solver):
 
 
 def test_an_impossible_matrix_is_projected_and_that_is_said(caplog):
+    """HMJiangGatech/huge#18: no NaN is shown as an edge."""
     [precision] = precision_path(IMPOSSIBLE, [0.1])
     assert np.linalg.eigvalsh(precision.toarray())[0] > 0
     assert "not positive semidefinite" in caplog.text
 
 
 def test_a_small_covariance_matrix_is_solved():
+    """scikit-learn/scikit-learn#12228. Its negative diagonal is among the refusals below."""
     [precision] = precision_path([[6, 2], [2, 1]], 0.1)
     assert_allclose(np.linalg.inv(precision.toarray()), [[6, 1.9], [1.9, 1]], atol=1e-6)
 
@@ -113,6 +143,8 @@ def test_a_small_covariance_matrix_is_solved():
 def test_a_fit_with_no_solution_is_an_error_and_not_a_graph():
     with pytest.raises(ConvergenceError, match=r"no solution at penalty 0\.1"):
         precision_path(np.ones((2, 2)), [0.6, 0.1], "clime")
+    with pytest.raises(ConvergenceError, match="variances differ too widely"):
+        precision_path([[1e12, 1e4], [1e4, 0.01]], [0.1])
 
 
 @pytest.mark.parametrize(

@@ -55,8 +55,11 @@ def test_the_paper_s_own_steps_and_its_baseline_run(correlation):
 
 
 def test_the_choice_hardly_depends_on_the_grid():
+    """skggm/skggm#110: and every score on the path is returned."""
     coarse, fine = (select_graph(*chain(500), n_penalties=size) for size in (20, 200))
     assert len(pairs(coarse) ^ pairs(fine)) <= 1
+    assert len(fine.path) > 5 * len(coarse.path)
+    assert np.isfinite(fine.path[["hbic", "ebic"]]).all(axis=None)
 
 
 def test_a_covariate_explains_away_what_it_causes():
@@ -76,6 +79,7 @@ def test_a_choice_at_the_dense_end_is_flagged():
 
 
 def test_failed_fits_are_skipped_and_counted_and_never_shown(monkeypatch):
+    """fabian-sp/GGLasso#41: first some fits fail, then all."""
     solve = SOLVERS["glasso"]
 
     def fail_below(limit):

@@ -18,7 +18,7 @@ from genlace.numerics.methods import SOLVERS
 from genlace.numerics.nodewise import nodewise_path
 from genlace.numerics.pearson import pearson_matrix
 from genlace.numerics.precision import Fit
-from genlace.numerics.projection import clip_eigenvalues, raise_diagonal
+from genlace.numerics.projection import clip_eigenvalues
 from genlace.parallel import compute_on
 
 PENALTIES = np.geomspace(0.8, 0.04, 8)
@@ -149,6 +149,14 @@ def test_paths_ignore_threads_and_follow_the_order_and_signs_of_columns(solver):
     assert_allclose(solve(move(matrix), 1), move(solve(matrix, 1)), atol=3e-4)
 
 
+@pytest.mark.parametrize("solver", SOLVERS)
+@given(seed=st.integers(0, 2**16))
+def test_the_largest_correlation_as_penalty_leaves_no_edge(solver, seed):
+    matrix = pearson_matrix(scores(50, 8, seed, memory=0))
+    [fit] = SOLVERS[solver](matrix, np.abs(matrix - np.eye(8)).max(keepdims=True)[0])
+    assert fit.precision.nnz == 8
+
+
 def test_refit_is_the_maximum_likelihood_on_its_edges():
     matrix = MATRICES["singular"](40)
     ring = np.roll(np.eye(40), 1, axis=1) + np.roll(np.eye(40), 3, axis=1)
@@ -159,7 +167,7 @@ def test_refit_is_the_maximum_likelihood_on_its_edges():
 
 
 def test_refit_copes_with_strong_linkage():
-    matrix = raise_diagonal(pearson_matrix(scores(80, 60, memory=0.999)), 0.01)
+    matrix = pearson_matrix(scores(80, 60, memory=0.999)) + 0.01 * np.eye(60)
     apart = np.abs(np.subtract.outer(range(60), range(60)))
     precision = refit_on_support(matrix, sparse.csr_array(apart < 4)).precision.toarray()
     assert_allclose(np.linalg.inv(precision)[apart < 4], matrix[apart < 4], atol=1e-3)
@@ -173,6 +181,7 @@ def test_a_graph_denser_than_its_data_has_no_refit():
     ("n", "expected_hbic", "expected_ebic"), [(50, 2.8704, 2.9626), (500, 2.8444, 2.8572)]
 )
 def test_criteria_equal_a_calculation_by_hand(n, expected_hbic, expected_ebic):
+    """skggm/skggm#138: the criteria scale with the subjects, not the variables."""
     matrix = np.array([[1, 0.6, 0.1], [0.6, 1, 0.2], [0.1, 0.2, 1]])
     precision = np.array([[2, -0.5, 0], [-0.5, 1, 0], [0, 0, 1]])
     fit = Fit(sparse.csr_array(precision), np.log(1.75))

@@ -141,7 +141,8 @@ def _solve_batch(
     """Sweep until the fit is optimal: in single precision, twice as fast, while that is enough."""
     fitted, beta = trail.guess(samples[0][at, at], penalty, at)
     variances = samples[1].diagonal()[at]
-    tolerance = TOLERANCE * min(variances.min(), 1)
+    # Absolute on a correlation matrix, and relative where the units are tiny or huge.
+    tolerance = np.clip(TOLERANCE, 1e-8 * variances.min(), TOLERANCE * variances.min()).item()
     goal, change = _FIRST_GOAL * tolerance, penalty / 100
     for whole in samples:
         finest = _FINEST_CHANGE * np.finfo(whole.dtype).eps * variances.max()

@@ -151,7 +151,9 @@ def _solve(
             pull = target[k] - fitted[k]
             if abs(pull) > threshold and not inside[k]:
                 # Its first step at once keeps out the many that merely resemble it.
-                step = gram.dtype.type((pull - min(max(pull, -penalty), penalty)) / gram[k, k])
+                excess = pull - min(max(pull, -penalty), penalty)
+                # Rounding alone must make no edge.
+                step = gram.dtype.type(excess / gram[k, k] * (abs(excess) > tolerance / 4))
                 members[size], beta[size], inside[k] = k, step, True
                 size += 1
                 for other in range(p if step else 0):

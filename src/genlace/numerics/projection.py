@@ -30,9 +30,3 @@ def clip_eigenvalues(matrix: Floats) -> Floats:
     raised *= np.outer(scale, scale)
     np.fill_diagonal(raised, matrix.diagonal())
     return raised
-
-
-def raise_diagonal(matrix: Floats, floor: float) -> Floats:
-    """Add the least ridge, if any, that leaves no eigenvalue under ``floor``."""
-    [smallest] = linalg.eigvalsh(matrix, subset_by_index=[0, 0], check_finite=False)
-    return matrix + max(floor - smallest, 0) * np.eye(len(matrix))

@@ -23,6 +23,7 @@ VARIABLES = Limit(20_000, "variables", "Keep fewer SNPs or measures, or use `sca
 LEVELS = Limit(1_000, "levels", "Round dosages to calls, or treat the column as continuous.")
 _FEWEST_SUBJECTS = 3
 _ASYMMETRY = 1e-6
+_WIDEST_UNITS = 1e6
 
 
 @serial_blas()
@@ -140,9 +141,7 @@ def precision_path(matrix: Any, penalties: Any, solver: Solver = "glasso") -> li
     for penalty, fit in zip(falling, SOLVERS[solver](sample, falling), strict=True):
         if fit is None:
             raise ConvergenceError(
-                f"{solver} found no solution at penalty {penalty:g}: the matrix is too close to "
-                "singular for so small a penalty. Use larger penalties, drop near-duplicates, or "
-                "add about 1 / sqrt(subjects) to the diagonal."
+                f"{solver} found no solution at penalty {penalty:g}: {_why_unsolved(sample)}"
             )
         precisions.append(fit.precision)
     return [precisions[-1 - place] for place in places]
@@ -152,6 +151,15 @@ def check_choice(name: str, value: str, choices: Iterable[str]) -> None:
     """Refuse a value that is none of the choices, and list them."""
     if value not in list(choices):
         raise InputError(f"{name} is {value!r}. Choose one of: {', '.join(choices)}.")
+
+
+def _why_unsolved(matrix: Floats) -> str:
+    if matrix.diagonal().max() > _WIDEST_UNITS * matrix.diagonal().min():
+        return "the variances differ too widely for one penalty. Pass a correlation matrix."
+    return (
+        "the matrix is too close to singular for so small a penalty. Use larger penalties, drop "
+        "near-duplicates, or add about 1 / sqrt(subjects) to the diagonal."
+    )
 
 
 def _as_table(data: Any, role: str) -> pd.DataFrame:

@@ -14,11 +14,12 @@ from genlace.estimators.graph.pipeline import (
     CORRELATIONS,
     Correlation,
     Pipeline,
-    Refitter,
     edge_table,
+    with_ridge,
 )
 from genlace.estimators.graph.stability import select_stable
 from genlace.numerics.criteria import count_edges, ebic, gaussian_loss, hbic
+from genlace.numerics.glasso import refit_on_support
 from genlace.numerics.methods import PROJECTIONS, SOLVERS, Projection, Solver
 from genlace.numerics.precision import Fit
 from genlace.numerics.types import Floats, Ints, Mask
@@ -83,7 +84,8 @@ def select_graph(
         penalties = np.append(penalties[penalties > penalty], penalty)
     criterion = {"fixed": None, "ebic": "ebic"}.get(selection, "hbic")
     fits = pipeline.fits(matrix, penalties, n_subjects)
-    path, fit = _score_path(matrix, n_subjects, penalties, fits, criterion, most_edges)
+    scored = matrix if solver == "glasso" else with_ridge(matrix, n_subjects)
+    path, fit = _score_path(scored, n_subjects, penalties, fits, criterion, most_edges)
     if selection == "stability":
         families = np.arange(n_subjects) if clusters is None else clusters
         fit, edges, chosen, note = select_stable(pipeline, values, matrix, families, n_splits, seed)
@@ -104,7 +106,7 @@ def _score_path(
     most_edges: float,
 ) -> tuple[pd.DataFrame, Fit]:
     """Score fits until ``criterion`` is plainly past its minimum. With none, choose the last."""
-    p, rows, refit = len(matrix), [], Refitter(matrix)
+    p, rows = len(matrix), []
     best: tuple[float, int, Fit] | None = None
     rises, previous = 0, np.inf
     # While penalties are above the largest chance correlation, a rise may be only a pause.
@@ -115,7 +117,7 @@ def _score_path(
             row["edges"] = edges = count_edges(fit.precision)
             if np.isnan(fit.log_determinant):
                 # The criteria need a determinant: the likeliest fit with these edges stands in.
-                fit = refit(fit.precision) or fit
+                fit = refit_on_support(matrix, fit.precision) or fit
             terms = gaussian_loss(matrix, fit), edges, n_subjects, p
             row["hbic"], row["ebic"] = hbic(*terms), ebic(*terms)
         rows.append(row)

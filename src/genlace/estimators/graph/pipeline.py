@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import linalg, sparse
 
-from genlace.numerics.glasso import refit_on_support
 from genlace.numerics.latent import latent_matrix
 from genlace.numerics.methods import PROJECTIONS, SOLVERS, Projection, Solver
 from genlace.numerics.pearson import pearson_matrix
 from genlace.numerics.precision import Fit
-from genlace.numerics.projection import raise_diagonal
 from genlace.numerics.types import Floats, Mask
 
 type Correlation = Literal["latent", "unbounded", "pearson"]
@@ -25,7 +23,6 @@ CORRELATIONS: dict[Correlation, Callable[[Floats, Mask], Floats]] = {
     "pearson": lambda values, ordinal: pearson_matrix(values),
 }
 _STAGE = 5
-_SMALLEST_REFIT_EIGENVALUE = 0.01
 
 
 @dataclass(frozen=True)
@@ -53,27 +50,21 @@ class Pipeline:
     def fits(self, matrix: Floats, penalties: Floats, n_subjects: int) -> Iterator[Fit | None]:
         """The path, solved little further than it is read: its dense end costs the most."""
         if self.solver == "clime":
-            # A projected matrix is singular, and there CLIME's path can end before its first edge.
-            matrix = raise_diagonal(matrix, n_subjects**-0.5)
+            matrix = with_ridge(matrix, n_subjects)
         # The graphical lasso is lazy already. The others start afresh at each call.
         stage = len(penalties) if self.solver == "glasso" else _STAGE
         for start in range(0, len(penalties), stage):
             yield from SOLVERS[self.solver](matrix, penalties[start : start + stage])
 
 
-class Refitter:
-    """Finds the likeliest precision matrix that has only some edges."""
+def with_ridge(matrix: Floats, n_subjects: int) -> Floats:
+    """Raise the diagonal until no eigenvalue is under 1 / sqrt(n), the noise in one entry.
 
-    def __init__(self, matrix: Floats) -> None:
-        self.matrix = matrix
-
-    @cached_property
-    def _definite(self) -> Floats:
-        """The likelihood has no maximum where linked nodes are copies, or sum to another."""
-        return raise_diagonal(self.matrix, _SMALLEST_REFIT_EIGENVALUE)
-
-    def __call__(self, support: sparse.csr_array) -> Fit | None:
-        return refit_on_support(self._definite, support)
+    A projected matrix is singular. There CLIME's path can end before its first edge, and the
+    likelihood of a graph need have no maximum.
+    """
+    [smallest] = linalg.eigvalsh(matrix, subset_by_index=[0, 0], check_finite=False)
+    return matrix + max(n_subjects**-0.5 - smallest, 0) * np.eye(len(matrix))
 
 
 def edge_table(fit: Fit) -> pd.DataFrame:

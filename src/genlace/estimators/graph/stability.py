@@ -9,8 +9,9 @@ from scipy import sparse
 
 from genlace.association.resampling import deal_folds
 from genlace.errors import ConvergenceError
-from genlace.estimators.graph.pipeline import Pipeline, Refitter, edge_table
+from genlace.estimators.graph.pipeline import Pipeline, edge_table, with_ridge
 from genlace.numerics.criteria import count_edges
+from genlace.numerics.glasso import refit_on_support
 from genlace.numerics.precision import Fit
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks
@@ -41,7 +42,8 @@ def select_stable(
     shares = np.zeros(matrix.shape)
     np.add.at(shares, (chosen.source, chosen.target), 1)
     shares /= len(halves)
-    fit = Refitter(matrix)(sparse.csr_array(shares + shares.T >= _STABLE_SHARE))
+    stable = sparse.csr_array(shares + shares.T >= _STABLE_SHARE)
+    fit = refit_on_support(with_ridge(matrix, len(values)), stable)
     if fit is None:
         raise ConvergenceError(
             "The stable links have no precision matrix: their nodes are nearly collinear. "
