@@ -12,6 +12,7 @@ from genlace.estimators.cca.frozen import replicate_weights
 from genlace.prepare.cohort import prepare_cohort
 from genlace.simulate import factor_design, gene_by_region, score
 from tests.numerics.test_distance import centred
+from validation.dcca_nulls import families
 
 
 def fit(study, model=None, **options):
@@ -141,6 +142,20 @@ def test_named_sites_and_families_are_not_taken_for_dependence(kind):
     draws = [confounded(kind, np.random.default_rng(seed)) for seed in range(5)]
     assert sum(quick().fit(x, y).p_value_ <= 0.05 for x, y, _ in draws) >= 4
     assert sum(quick().fit(x, y, **{kind: labels}).p_value_ <= 0.05 for x, y, labels in draws) <= 1
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_what_families_share_is_not_claimed_beside_a_true_gene(exact):
+    cohort, genes = families(np.random.default_rng(0), True)
+    snps, brain = cohort.genotypes.to_frame(), cohort.brain.copy()
+    brain.iloc[:, :5] += 1.5 * stats.zscore(snps.to_numpy()[:, genes == 0].sum(axis=1))[:, None]
+    model = quick(exact=exact).fit(
+        snps, brain, x_groups=genes, family=cohort.relatives.clusters + 1
+    )
+    weights = np.r_[model.x_weights_[1], model.y_weights_[1]]
+    true = np.isin(np.arange(weights.size), [0, *range(10, 15)])
+    assert weights[true].all()
+    assert np.count_nonzero(weights[~true]) <= 1
 
 
 def test_frozen_weights_replicate_in_new_subjects_only_if_they_are_linked():

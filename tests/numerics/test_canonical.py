@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import linalg, optimize, stats
 
 from genlace.numerics.canonical import Weights, dense_cca, nonnegative_cca, weighted_correlation
-from genlace.numerics.sparse_canonical import Profile, select_against, sparse_cca
+from genlace.numerics.sparse_canonical import Profile, Rule, select_against, sparse_cca
 
 
 def linked(n, p, q, loadings, seed=0):
@@ -20,10 +20,10 @@ def linked(n, p, q, loadings, seed=0):
     return [stats.zscore(side, axis=1) / np.sqrt(n) for side in (x, y)]
 
 
-def solve(x, y, solver=sparse_cca, **options):
+def solve(x, y, solver=sparse_cca, *, fdr, **options):
     profiles = (Profile(s.astype(np.float32), np.ones(len(s)), np.zeros(len(s))) for s in (x, y))
     cross, spread = (x @ y.T).astype(np.float32), x.shape[1] ** -0.5
-    return solver(cross, *profiles, spread=spread, signed=True, **options)
+    return solver(cross, *profiles, Rule(spread, fdr, signed=True), **options)
 
 
 def test_dense_weights_solve_the_eigenproblem():

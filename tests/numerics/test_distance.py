@@ -1,5 +1,7 @@
 """Distance correlation and its tests, against n x n references and simulated independence."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 import genlace
 from genlace.errors import InputError
-from genlace.numerics.distance_factors import factor_sums, factorise, typical_error
+from genlace.numerics.distance_factors import factor_sums, factorise, leave_out, typical_error
 from genlace.numerics.distance_features import Centred, Features, block_pairs, exact_sums
 
 
@@ -192,6 +194,18 @@ class TestGroups:
         exact = self.tiles(exact_sums, Centred.of(self.features))
         assert_allclose(self.tiles(factor_sums, factors).sum(0), exact.sum(0), atol=0.015)
         assert 0 < typical_error(self.features, factors, sample) < 0.01
+
+    def test_both_routes_leave_out_the_same_relatives(self):
+        families, unit = np.arange(200) // 10, Centred.of(self.features)
+        related = families[:, None] == families
+        distances = unit.tile(slice(0, 200), slice(0, 200)) * ~related
+        expected = np.einsum("fij,gij->fg", distances, distances, dtype=float)
+        exact = self.tiles(partial(exact_sums, families=families), unit)
+        assert_allclose(exact.sum(0), expected, atol=1e-5)
+        factors = factorise(self.features, np.arange(200))
+        sums = self.tiles(factor_sums, factors).sum(0)
+        leave_out(factors, factors, np.array(np.triu(related, 1).nonzero()), sums)
+        assert_allclose(sums, expected, atol=0.015)
 
     def test_a_subject_who_lacks_a_feature_adds_nothing_to_it(self):
         values = self.values[:, 7:8].copy()

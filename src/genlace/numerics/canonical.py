@@ -67,7 +67,7 @@ def nonnegative_cca(xx: Floats, xy: Floats, yy: Floats, *, ridge: float = 1e-3) 
     cross = xy / np.outer(x_scale, y_scale)
     to_x = solve_triangular(left, cross, trans="T")
     to_y = solve_triangular(right, cross.T, trans="T")
-    y = np.ones(len(yy))
+    y: Floats = np.ones(len(yy))
     if (cross @ y).max() <= 0:
         y = np.eye(len(yy))[cross.max(axis=0).argmax()]
     for _ in range(_MOST_ROUNDS):

@@ -94,7 +94,7 @@ def set_products(x: Floats, y: Floats, *, unbiased: bool = True) -> Products:
     totals = np.array([a.sum() * b.sum(), a.sum() ** 2, b.sum() ** 2])
     centred = terms[0] - (2 * terms[1] - totals / (n - unbiased)) / (n - 2 * unbiased)
     centred[1:] *= centred[1:] > _ROUNDING * terms[0, 1:]
-    return Products(*centred, np.array(n))
+    return Products(centred[0], centred[1], centred[2], np.array(n))
 
 
 def centring_terms(row_sums: Floats, n: Floats | int, *, unbiased: bool = True) -> Floats:

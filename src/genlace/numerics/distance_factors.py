@@ -16,7 +16,7 @@ _KEPT_SQUARES = 0.995
 _MOST_RANK = 64
 _SUBJECTS_FOR_ROTATION = 1024
 _SUBJECTS_FOR_ERROR, _FEATURES_FOR_ERROR = 192, 32
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE, _PAIRS_AT_ONCE = 256, 4096
 
 
 def factorise(features: Features, sample: Ints) -> Features:
@@ -54,11 +54,12 @@ def typical_error(features: Features, factors: Features, sample: Ints) -> float:
 
 def factor_sums(x: Features, y: Features, blocks: list[slice], out: Floats) -> None:
     """As `exact_sums`, from factors."""
-    y_diagonal = _diagonals(y.values, y.starts)
+    everyone = np.arange(y.shape[1])
+    y_diagonal = _entries(y, everyone, everyone)
 
     def fill(some: slice) -> None:
         part = x.span(some)
-        diagonal = _diagonals(part.values, part.starts)
+        diagonal = _entries(part, everyone, everyone)
         products = [part.values[:, block] @ y.values[:, block].T for block in blocks]
         for place, (a, b) in enumerate(block_pairs(len(blocks))):
             sums = _sum_by_features(products[a], products[b], part.starts, y.starts)
@@ -67,17 +68,6 @@ def factor_sums(x: Features, y: Features, blocks: list[slice], out: Floats) -> N
 
     step = min(32, max(1, _ROWS_AT_ONCE * x.shape[0] // len(x.values)))
     run_blocks(fill, spans(x.shape[0], step))
-
-
-@vector_kernel
-def _diagonals(values: Floats, starts: Ints) -> Floats:
-    """Features x subjects: the diagonal of each F'F."""
-    squares = np.zeros((starts.size - 1, values.shape[1]), np.float32)
-    for f in range(starts.size - 1):
-        for row in range(starts[f], starts[f + 1]):
-            for i in range(values.shape[1]):
-                squares[f, i] += values[row, i] * values[row, i]
-    return squares
 
 
 @vector_kernel
@@ -94,6 +84,25 @@ def _sum_by_features(first: Floats, second: Floats, x_starts: Ints, y_starts: In
                 sums[f, g] += line[column]
                 line[column] = 0
     return sums
+
+
+def leave_out(x: Features, y: Features, pairs: Ints, sums: Floats) -> None:
+    """Take these 2 x pairs of subjects out of features x features ``sums``."""
+    for some in spans(pairs.shape[1], _PAIRS_AT_ONCE):
+        first, second = pairs[0, some], pairs[1, some]
+        sums -= 2 * (_entries(x, first, second) @ _entries(y, first, second).T)
+
+
+@vector_kernel
+def _entries(factors: Features, first: Ints, second: Ints) -> Floats:
+    """Features x pairs: each F'F at these pairs of subjects."""
+    values, starts, _ = factors
+    entries = np.zeros((starts.size - 1, first.size), np.float32)
+    for f in range(starts.size - 1):
+        for row in range(starts[f], starts[f + 1]):
+            for pair in range(first.size):
+                entries[f, pair] += values[row, first[pair]] * values[row, second[pair]]
+    return entries
 
 
 def weighted_factor(factors: Features, weights: Floats) -> Floats:

@@ -117,22 +117,26 @@ def block_pairs(n_blocks: int) -> list[tuple[int, int]]:
     return list(combinations_with_replacement(range(n_blocks), 2))
 
 
-def exact_sums(x: Centred, y: Centred, blocks: list[slice], out: Floats) -> None:
+def exact_sums(
+    x: Centred, y: Centred, blocks: list[slice], out: Floats, families: Ints | None = None
+) -> None:
     """Fill `block_pairs` x features x features with sums of products over the subject pairs.
 
     Added up, they are the squared distance correlations. Any set of blocks is a sum of some.
+    Pairs within ``families``, each of which lies in one block, are left out.
     """
 
     def tile(pair: tuple[int, int]) -> Floats:
         first, second = blocks[pair[0]], blocks[pair[1]]
-        total, step = (
-            np.zeros(out.shape[1:]),
-            max(1, _PAIRS_AT_ONCE // (second.stop - second.start)),
-        )
+        total = np.zeros(out.shape[1:])
+        step = max(1, _PAIRS_AT_ONCE // (second.stop - second.start))
         for start in range(first.start, first.stop, step):
             rows = slice(start, min(start + step, first.stop))
-            left = x.tile(rows, second).reshape(len(total), -1)
-            total += left @ (left if y is x else y.tile(rows, second).reshape(total.shape[1], -1)).T
+            left = x.tile(rows, second)
+            right = left if y is x else y.tile(rows, second)
+            if families is not None and first == second:
+                right *= families[rows, None] != families[second]
+            total += left.reshape(len(left), -1) @ right.reshape(len(right), -1).T
         return total if first == second else 2 * total
 
     for place, sums in enumerate(map_blocks(tile, block_pairs(len(blocks)), label="Distances")):

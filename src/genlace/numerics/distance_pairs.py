@@ -41,7 +41,7 @@ class SortedColumns(NamedTuple):
 
     def take(self, columns: slice) -> Self:
         """Some of the columns."""
-        return type(self)(*(member[columns] for member in self))
+        return type(self)(self.order[columns], self.values[columns], self.counts[columns])
 
 
 @subroutine

@@ -46,7 +46,7 @@ def _add_dots(left: Floats, right: Floats, orders: Ints, sums: Floats) -> None:
             moved, dot = orders[row, i], np.float32(0)
             for term in range(left.shape[1]):
                 dot += left[i, term] * right[moved, term]
-            total += dot
+            total += float(dot)
         sums[row] += total
 
 

@@ -32,29 +32,29 @@ class Profile(NamedTuple):
     skew: Floats
     """Sum of cubes of a distance kernel's unit spectrum: 1 at rank one, and less at higher rank."""
     clustering: Floats
-    """Relatives widen a pair's null variance by 1 + the product of its two features' values."""
+    """Relatives widen Pearson's null variance by 1 + the product of a pair's two values."""
 
     def length(self, weights: Floats) -> float:
         """The norm of a weighted sum of features."""
         return float(_length(self.sketch, np.ascontiguousarray(weights)))
 
 
-def sparse_cca(
-    cross: Floats,
-    x: Profile,
-    y: Profile,
-    *,
-    spread: float,
-    fdr: float,
-    signed: bool,
-    n_components: int = 1,
-) -> Weights:
+class Rule(NamedTuple):
+    """When a correlation stands out from noise."""
+
+    spread: float
+    """The standard deviation of the correlations under independence."""
+    fdr: float
+    signed: bool
+    """They are Pearson's, and else squared distance correlations without pairs of relatives."""
+
+
+def sparse_cca(cross: Floats, x: Profile, y: Profile, rule: Rule, n_components: int = 1) -> Weights:
     """Features x components of unit length, or of zeros once no dependence is left.
 
-    ``cross`` holds correlations with a null standard deviation of ``spread``: Pearson's if
-    ``signed``, else squared distance correlations. Components share no feature. A column-major
-    ``cross`` saves a copy.
+    Components share no feature. ``cross`` holds correlations, and saves a copy if column-major.
     """
+    spread, fdr, signed = rule
     weights = Weights(*(np.zeros((size, n_components)) for size in cross.shape))
     limits = [_limits(size, fdr, signed) for size in cross.shape]
     for component in range(n_components):
@@ -67,21 +67,12 @@ def sparse_cca(
     return _peak_positive(weights)
 
 
-def select_against(
-    cross: Floats,
-    x: Profile,
-    y: Profile,
-    partners: Weights,
-    *,
-    spread: float,
-    fdr: float,
-    signed: bool,
-) -> Weights:
+def select_against(cross: Floats, x: Profile, y: Profile, rule: Rule, partners: Weights) -> Weights:
     """As `sparse_cca` with no search: each side is selected once, against the other's partners.
 
     A feature that several components select stays in the one that it follows most closely.
     """
-    sides = []
+    (spread, fdr, signed), sides = rule, []
     for links, side, other, given in [
         (cross, x, y, partners.normalised().y),
         (cross.T, y, x, partners.normalised().x),
@@ -104,7 +95,7 @@ def _peak_positive(weights: Weights) -> Weights:
 @lru_cache(maxsize=16)
 def _limits(size: int, fdr: float, signed: bool) -> Floats:
     """The normal deviate that the k-th strongest feature must reach."""
-    ranks = np.arange(1, size + 1).clip(max=_MOST_LENIENT if fdr > _LENIENT_ABOVE else None)
+    ranks = np.arange(1, size + 1).clip(max=_MOST_LENIENT if fdr > _LENIENT_ABOVE else size)
     return -ndtri(fdr * ranks / size / (1 + signed))
 
 
@@ -152,7 +143,7 @@ def _select(
             deviates[f] = abs(z) / np.sqrt(inflation)
         elif z > 0:  # Wilson and Hilferty's deviate of the chi-square with the same skew.
             width = np.sqrt(2.0) * side.skew[f] * skew
-            deviates[f] = (np.cbrt((1 + z * width) / inflation) - 1) * 3 / width + width / 3
+            deviates[f] = (np.cbrt(1 + z * width / inflation) - 1) * 3 / width + width / 3
         else:
             deviates[f] = -1e9
         if deviates[f] > deviates[best]:

@@ -61,10 +61,10 @@ def factor_design(
         values[:, chosen] += signal * standardise(factor[:, None])
         tables.append(pd.DataFrame(values, index=_subjects(n_subjects), columns=columns))
         loaded.append(columns[chosen])
-    truth = _truth(*loaded)
+    (x, y), truth = tables, _truth(*loaded)
     if scenario == "independent":
-        return Simulation(*tables, None, truth[:0], extras={"loaded": truth.add_prefix("loaded_")})
-    return Simulation(*tables, None, truth)
+        return Simulation(x, y, None, truth[:0], extras={"loaded": truth.add_prefix("loaded_")})
+    return Simulation(x, y, None, truth)
 
 
 def gene_by_region(

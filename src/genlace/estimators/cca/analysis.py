@@ -76,7 +76,7 @@ def analyse(cohort: Cohort, genetic: Grouping, brain: Grouping, plan: Plan, seed
             f"Distances were replaced by low-rank factors, which miss {fit.error:.1%} of a typical "
             "feature's squared distances. That can cost a little power, but not validity."
         )
-    significant = np.flatnonzero(fit.tables["components"]["significant"])
+    significant = np.flatnonzero(fit.tables["components"]["significant"]).tolist()
     shapes = [shape.describe_dependence(sides, fit.weights.pair(k), k + 1) for k in significant]
     found = {
         **fit.tables,

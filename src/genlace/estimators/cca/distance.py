@@ -12,14 +12,21 @@ from genlace.estimators.cca.method import FEATURE_PAIRS, SPARSITIES
 from genlace.estimators.cca.sides import Side
 from genlace.estimators.cca.splits import EVERYONE, Blocks, Layout
 from genlace.numerics.canonical import Weights
-from genlace.numerics.distance_factors import factor_sums, factorise, typical_error, weighted_factor
+from genlace.numerics.distance_factors import (
+    factor_sums,
+    factorise,
+    leave_out,
+    typical_error,
+    weighted_factor,
+)
 from genlace.numerics.distance_features import Centred, Features, block_pairs, exact_sums
-from genlace.numerics.sparse_canonical import Profile, select_against, sparse_cca
+from genlace.numerics.sparse_canonical import Profile, Rule, select_against, sparse_cca
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, spans
 from genlace.parallel.progress import track
 
 _MOST_SUBJECTS_IF_EXACT = 3_000
+_TILES = block_pairs(len(EVERYONE))
 _CHEAP_PRODUCTS = 4e11
 _SKETCH_SUBJECTS, _SKETCH_PAIRS, _SKEW_SUBJECTS = 160, 1024, 96
 _SKEW_OF_ONE_COLUMN = 0.95
@@ -35,7 +42,11 @@ def exact_is_affordable(x: Side, y: Side) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class DistanceMethod:
-    """Sparse, non-negative distance CCA."""
+    """Sparse, non-negative distance CCA.
+
+    Pairs of relatives are left out of every sum, as they are alike on both sides whatever the genes
+    do. Shuffling within families would not keep that for twins.
+    """
 
     x: Side
     y: Side
@@ -51,9 +62,7 @@ class DistanceMethod:
     def of(cls, x: Side, y: Side, layout: Layout, exact: bool) -> Self:
         """Read the genetic side a chunk at a time, and keep only its sums."""
         FEATURE_PAIRS.check(x.sizes.size * y.sizes.size, "This analysis")
-        tiles = np.empty(
-            (len(block_pairs(len(EVERYONE))), y.sizes.size, x.sizes.size), np.float32
-        ).mT
+        tiles = np.empty((len(_TILES), y.sizes.size, x.sizes.size), np.float32).mT
         brain, profiles, errors = y.load(slice(None)), [], []
         right = Centred.of(brain) if exact else factorise(brain, layout.sample)
         with track(None if exact else "Distances", len(x.chunks())) as advance:
@@ -61,10 +70,15 @@ class DistanceMethod:
                 genes = x.load(chunk)
                 profiles.append(_profile(genes, layout))
                 if isinstance(right, Centred):
-                    exact_sums(Centred.of(genes), right, layout.blocks, tiles[:, chunk])
+                    exact_sums(
+                        Centred.of(genes), right, layout.blocks, tiles[:, chunk], layout.clusters
+                    )
                 else:
                     left = factorise(genes, layout.sample)
                     factor_sums(left, right, layout.blocks, tiles[:, chunk])
+                    for block in EVERYONE:
+                        within = tiles[_TILES.index((block, block)), chunk]
+                        leave_out(left, right, layout.related_pairs((block,)), within)
                     errors.append(typical_error(genes, left, layout.sample))
                 advance()
         error = 0.0
@@ -75,18 +89,18 @@ class DistanceMethod:
 
     def sums(self, blocks: Blocks) -> Floats:
         total = np.zeros_like(self.tiles[0])
-        for tile, (a, b) in zip(self.tiles, block_pairs(len(EVERYONE)), strict=True):
+        for tile, (a, b) in zip(self.tiles, _TILES, strict=True):
             if a in blocks and b in blocks:
                 total += tile
         return total
 
     def fit(self, sums: Floats, blocks: Blocks, level: float, n_components: int) -> Weights:
-        options = {"spread": _spread(self.layout, blocks), "fdr": level}
-        return sparse_cca(sums, *self.profiles, **options, signed=False, n_components=n_components)
+        rule = Rule(_spread(self.layout, blocks), level, signed=False)
+        return sparse_cca(sums, *self.profiles, rule, n_components)
 
     def conclude(self, sums: Floats, reference: Weights, consensus: Weights) -> Weights:
-        options = {"spread": _spread(self.layout, EVERYONE), "fdr": self.levels[0]}
-        return select_against(sums, *self.profiles, consensus, **options, signed=False)
+        rule = Rule(_spread(self.layout, EVERYONE), self.levels[0], signed=False)
+        return select_against(sums, *self.profiles, rule, consensus)
 
     def agreement(self, sums: Floats, weights: Weights) -> float:
         return sketched_correlation(sums, weights, self.profiles)
@@ -98,7 +112,8 @@ class DistanceMethod:
 
     def refitter(self) -> Callable[[Ints, int], Floats]:
         x, y = (factorise(side.load(slice(None)), self.layout.sample) for side in (self.x, self.y))
-        return partial(_refit, x, y, self.profiles, _spread(self.layout, EVERYONE))
+        related, spread = self.layout.related_pairs(EVERYONE), _spread(self.layout, EVERYONE)
+        return _Refit(x, y, related, self.profiles, spread)
 
 
 def _spread(layout: Layout, blocks: Blocks) -> float:
@@ -154,21 +169,22 @@ def _cross_squares(first: Floats, second: Floats) -> float:
     return float(np.square(a @ b.T, dtype=float).mean()) * len(first) * len(second)
 
 
-def _refit(
-    x: Features,
-    y: Features,
-    profiles: tuple[Profile, Profile],
-    spread: float,
-    order: Ints,
-    n_components: int,
-) -> Floats:
-    sums = np.empty((y.shape[0], x.shape[0]), np.float32).T
-    factor_sums(x, y.of_subjects(order), [slice(0, order.size)], sums[None])
-    solve = partial(sparse_cca, sums, *profiles, spread=spread, signed=False)
-    fits = [solve(fdr=level, n_components=n_components) for level in SPARSITIES]
-    return np.array(
-        [[sketched_correlation(sums, w, profiles) for w in fit.pairs()] for fit in fits]
-    )
+@dataclass(frozen=True, eq=False)
+class _Refit:
+    x: Features
+    y: Features
+    related: Ints
+    profiles: tuple[Profile, Profile]
+    spread: float
+
+    def __call__(self, order: Ints, n_components: int) -> Floats:
+        y = self.y.of_subjects(order)
+        sums = np.empty((y.shape[0], self.x.shape[0]), np.float32).T
+        factor_sums(self.x, y, [slice(0, order.size)], sums[None])
+        leave_out(self.x, y, self.related, sums)
+        rules = [Rule(self.spread, level, signed=False) for level in SPARSITIES]
+        fits = [sparse_cca(sums, *self.profiles, rule, n_components).pairs() for rule in rules]
+        return np.array([[sketched_correlation(sums, w, self.profiles) for w in f] for f in fits])
 
 
 def _profile(features: Features, layout: Layout) -> Profile:

@@ -112,7 +112,8 @@ def _tuned_fit(method: Method, n_components: int, held_out: Blocks) -> tuple[flo
                 unseen, method.fit(seen, inner, level, 1).pair(0)
             )
     gaps = scores[scores.mean(axis=1).argmax()] - scores
-    level = method.levels[np.argmax(gaps.mean(axis=1) <= gaps.std(axis=1, ddof=1) / np.sqrt(3))]
+    close = gaps.mean(axis=1) <= gaps.std(axis=1, ddof=1) / np.sqrt(3)
+    level = method.levels[int(close.argmax())]
     return level, method.fit(sums, training, level, n_components)
 
 

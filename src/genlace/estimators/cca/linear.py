@@ -15,7 +15,7 @@ from genlace.estimators.cca.splits import EVERYONE, Blocks, Layout
 from genlace.numerics.canonical import Weights, dense_cca, leading_axis
 from genlace.numerics.distance_features import Features
 from genlace.numerics.products import cross
-from genlace.numerics.sparse_canonical import Profile, select_against, sparse_cca
+from genlace.numerics.sparse_canonical import Profile, Rule, select_against, sparse_cca
 from genlace.numerics.types import Floats, Ints
 
 _RIDGES = (10.0, 0.3, 1e-4)
@@ -56,10 +56,7 @@ class LinearMethod:
 
     def fit(self, sums: Floats, blocks: Blocks, level: float, n_components: int) -> Weights:
         if self.sparse:
-            options = {"spread": self._spread(blocks), "fdr": level}
-            return sparse_cca(
-                sums, *self.profiles, **options, signed=True, n_components=n_components
-            )
+            return sparse_cca(sums, *self.profiles, self._rule(blocks, level), n_components)
         left, right = (side[:, self.layout.subjects(blocks)].astype(float) for side in self.scores)
         grams = left @ left.T, sums.astype(float), right @ right.T
         return dense_cca(*grams, ridge=level, n_components=n_components).normalised()
@@ -70,11 +67,10 @@ class LinearMethod:
     def conclude(self, sums: Floats, reference: Weights, consensus: Weights) -> Weights:
         if not self.sparse:
             return reference
-        options = {"spread": self._spread(EVERYONE), "fdr": self.levels[0]}
-        return select_against(sums, *self.profiles, consensus, **options, signed=True)
+        return select_against(sums, *self.profiles, self._rule(EVERYONE, self.levels[0]), consensus)
 
-    def _spread(self, blocks: Blocks) -> float:
-        return self.layout.count(blocks) ** 0.5 / self.layout.order.size
+    def _rule(self, blocks: Blocks, level: float) -> Rule:
+        return Rule(self.layout.count(blocks) ** 0.5 / self.layout.order.size, level, signed=True)
 
     def select(self, x: Ints, y: Ints) -> _Selection:
         return _Selection((self.scores[0][x], self.scores[1][y]))

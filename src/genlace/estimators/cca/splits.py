@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, triu
 
 from genlace.association.resampling import Exchange, deal_folds
 from genlace.data import Cohort
@@ -67,13 +67,22 @@ class Layout:
         subjects = self.subjects(blocks)
         return Exchange.of(self.strata[subjects], self.clusters[subjects])
 
+    def related_pairs(self, blocks: Blocks) -> Ints:
+        """2 x pairs: the subjects of these blocks who share a family."""
+        subjects = self.subjects(blocks)
+        families = self._families()[:, subjects]
+        return np.ascontiguousarray(subjects[np.array(triu(families.T @ families, 1).coords)])
+
+    def _families(self) -> csr_array:
+        n = self.order.size
+        return csr_array((np.ones(n, np.float32), (self.clusters, np.arange(n))))
+
     def clustering(self, features: Features) -> Floats:
         """Each feature's correlation within families, times the root of a subject's relatives."""
         n, sizes = self.order.size, np.bincount(self.clusters)
         if sizes.max() == 1:
             return np.zeros(features.shape[0])
-        families = csr_array((np.ones(n, np.float32), (self.clusters, np.arange(n))))
-        between = np.square(families @ features.values.T).sum(axis=0, dtype=float)
+        between = np.square(self._families() @ features.values.T).sum(axis=0, dtype=float)
         squares = np.vecdot(features.values, features.values).astype(float)
         between, squares = np.add.reduceat([between, squares], features.starts[:-1], axis=1)
         excess = between / np.maximum(squares, 1e-30) - 1

@@ -96,7 +96,7 @@ def permutation_tables(results: Mapping[str, Evaluation]) -> dict[str, pd.DataFr
                 pd.DataFrame({**keys, "split": np.arange(count) + (count > 1), **columns})
             )
             values = permuted[..., place]
-            span = values.min() - 1e-6, values.max() + 1e-6
+            span = float(values.min()) - 1e-6, float(values.max()) + 1e-6
             counts, edges = np.histogram(values, _BINS, span)
             null.append(
                 pd.DataFrame({**keys, "low": edges[:-1], "high": edges[1:], "count": counts})

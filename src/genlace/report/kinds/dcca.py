@@ -144,7 +144,7 @@ def _component(result: Result, number: int, *, first: bool) -> list[Block | None
         chromosome=("chromosome", "first"), position=("position", "min"), n_snps=("member", "size")
     )
     regions = found_regions(result, number)[["x", "y", "z", "anatomy", "network"]]
-    units = {side: result.headline[f"{side}_unit"] for side in _SIDES}
+    units: dict[str, str] = {side: result.headline[f"{side}_unit"] for side in _SIDES}
     tables: list[Block | None] = [
         table(
             f"The {noun(len(rows), units[side])} of component {number}",
