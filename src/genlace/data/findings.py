@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genlace.data.notebook import as_html, list_tables
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, repr=False)
 class Findings:
     """Everything that a result folder and its report need from a fit."""
 
@@ -22,3 +24,12 @@ class Findings:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """What the run decided, as sentences. They name no subject."""
+
+    def __repr__(self) -> str:
+        return f"<Findings of {self.kind}: {list_tables(self.tables)}>"
+
+    def __str__(self) -> str:
+        return self.summary
+
+    def _repr_html_(self) -> str:
+        return as_html(str(self), self.tables)
