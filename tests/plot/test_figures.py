@@ -208,3 +208,14 @@ def test_png_file_holds_the_pixels_that_matplotlib_would_write(tmp_path):
     write_figure(draw, 1.3, tmp_path / "ours")
     ours, reference = (plt.imread(tmp_path / f"{name}.png") for name in ("ours", "reference"))
     np.testing.assert_array_equal(ours, reference)
+
+
+@pytest.mark.parametrize("model", [genlace.LatentGraph, genlace.DistanceCCA, genlace.LinearCCA])
+def test_an_estimator_shows_its_finding_in_a_notebook(graph, model):
+    estimator = model()
+    assert model.__name__ in estimator._repr_mimebundle_()["text/html"]
+    estimator.findings_ = graph.findings_
+    shown = estimator._repr_mimebundle_()["text/html"]
+    assert "direct links were found" in shown
+    assert "partial_correlation" in shown
+    assert "sub-0" not in shown + repr(graph.findings_) + graph.findings_._repr_html_()

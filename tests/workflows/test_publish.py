@@ -6,21 +6,21 @@ import shutil
 import signal
 import subprocess
 import sys
-import xml.etree.ElementTree as xml
 import zlib
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 
 import genlace
+from genlace.io.exports.graphml import write_graphml
 from genlace.io.simulations import write_simulation
 from genlace.prepare.atlas import power_atlas
 from genlace.simulate.realistic import PLANTED_NETWORK, PLANTED_PATHWAY
 
 ODD_NAMES = ["=1+1", "<script>alert(1)</script>", 'two words #"3"']
-GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -111,19 +111,23 @@ def test_a_record_repeats_its_run_from_anywhere(graph, cli, tmp_path, monkeypatc
 
 
 def test_graphml_holds_the_edges(graph):
-    root = xml.parse(graph.path / "exports/network.graphml").getroot()
-    keys = [(key.get("for"), key.get("attr.name")) for key in root.iter(f"{GRAPHML}key")]
-    assert len(keys) == len(set(keys))
-    read = {
-        frozenset([edge.get("source"), edge.get("target")]): {d.get("key"): d.text for d in edge}
-        for edge in root.iter(f"{GRAPHML}edge")
-    }
-    assert len(read) == len(graph.edges) == graph.to_networkx().number_of_edges()
+    read, built = nx.read_graphml(graph.path / "exports/network.graphml"), graph.to_networkx()
+    assert read.number_of_edges() == len(graph.edges)
     for row in graph.edges.itertuples():
-        edge = read[frozenset([row.source, row.target])]
-        assert edge["interaction"] == row.kind
-        assert float(edge["weight"]) * int(edge["sign"]) == row.partial_correlation
-        assert float(edge["q_value"]) == row.q_value
+        edge = read.edges[row.source, row.target]
+        assert edge == built.edges[row.source, row.target]
+        assert (edge["interaction"], edge["q_value"]) == (row.kind, row.q_value)
+        assert edge["weight"] * edge["sign"] == row.partial_correlation
+    assert dict(read.nodes(data=True)) == dict(built.nodes(data=True))
+    assert read.nodes[ODD_NAMES[0]]["hub"] is True
+
+
+def test_graphml_takes_any_name_and_no_edges(tmp_path):
+    nodes = pd.DataFrame({"id": ['a&"b"\n', "c\x07"], "z": [np.inf, np.nan]})
+    write_graphml(nodes, pd.DataFrame({"source": [], "target": []}), tmp_path / "empty.graphml")
+    read = nx.read_graphml(tmp_path / "empty.graphml")
+    expected = {'a&"b"\n': {"z": np.inf}, "c\N{REPLACEMENT CHARACTER}": {}}
+    assert dict(read.nodes(data=True)) == expected
 
 
 def test_brainnet_files_and_the_map_hold_the_regions(graph):
@@ -156,7 +160,8 @@ def test_a_dcca_result_is_enriched_and_mapped(files, tmp_path):
         result.path / "exports/weights_component_1.nii.gz", weights[["x", "y", "z"]]
     )
     np.testing.assert_allclose(painted, weights["weight"], atol=1e-6)
-    assert result.to_networkx().number_of_edges() == (result.weights["weight"] != 0).sum()
+    read = nx.read_graphml(result.path / "exports/network.graphml")
+    assert read.number_of_edges() == (result.weights["weight"] != 0).sum()
 
 
 def test_enriching_later_equals_enriching_at_once(graph, files, cli, tmp_path):

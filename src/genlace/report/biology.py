@@ -73,7 +73,7 @@ def _tables(result: Result, kind: str, members: str) -> list[Block | None]:
     found = rows["q_value"] <= level
     titles = {"set": kind.capitalize(), "query": "For", "members": members.capitalize()}
     by_locus = kind == "gene set" and result.headline["enrichment_null"] == "locus"
-    sources = rows["source"].unique() if kind == "gene set" else ()
+    sources = list(rows["source"].unique()) if kind == "gene set" else []
     hidden = {"signals": not by_locus, "source": len(sources) < 2}
     columns = [name for name in _COLUMNS if not hidden.get(name)]
     shared: dict[str, Any] = {"file": "enrichment.tsv", "titles": titles, "links": {"set": "url"}}

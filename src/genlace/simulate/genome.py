@@ -108,5 +108,5 @@ def invent_gene_sets(
         return [str(gene) for gene in rng.choice(genes, count, replace=False)]
 
     sets = {name: [*members, *some(3)] for name, members in planted.items()}
-    sets |= {f"Random set {n + 1:02}": some(rng.integers(5, 16)) for n in range(_GENE_SETS)}
+    sets |= {f"Random set {n + 1:02}": some(int(rng.integers(5, 16))) for n in range(_GENE_SETS)}
     return {name: tuple(sorted(set(members))) for name, members in sets.items()}

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,19 +10,14 @@ from genlace.data import Findings
 from genlace.interpret.features import region_values
 from genlace.prepare.atlas import COORDINATES
 
-if TYPE_CHECKING:
-    import networkx as nx
-
 _MNI_SHAPE = (91, 109, 91)
 _MNI_AFFINE = np.array([[-2.0, 0, 0, 90], [0, 2, 0, -126], [0, 0, 2, -72], [0, 0, 0, 1]])
 _RADIUS_MM = 5
 _MOST_BRAINNET_NODES = 5_000
 
 
-def write_brainnet(findings: Findings, graph: nx.Graph, folder: Path) -> None:
+def write_brainnet(findings: Findings, folder: Path) -> None:
     """Write ``regions.node`` and, for a graph, its brain-brain edges as ``regions.edge``."""
-    import networkx as nx
-
     regions, values = _placed_values(findings)
     if not 0 < len(regions) <= _MOST_BRAINNET_NODES:
         return
@@ -35,9 +29,11 @@ def write_brainnet(findings: Findings, graph: nx.Graph, folder: Path) -> None:
     lines = ("\t".join([*(f"{number:.6g}" for number in row[:-1]), row[-1]]) + "\n" for row in rows)
     (folder / "regions.node").write_text("".join(lines), encoding="utf-8")
     if findings.kind == "graph":
-        connectome = nx.Graph(graph.subgraph(regions.index))
-        connectome.add_nodes_from(regions.index)
-        matrix = nx.to_numpy_array(connectome, list(regions.index), weight="partial_correlation")
+        edges = findings.tables["edges"].query("kind == 'brain-brain'")
+        ends = np.array([regions.index.get_indexer(edges[end]) for end in ("source", "target")])
+        placed, matrix = (ends >= 0).all(axis=0), np.zeros((len(regions),) * 2)
+        matrix[*ends[:, placed]] = edges["partial_correlation"][placed]
+        matrix += matrix.T
         np.savetxt(folder / "regions.edge", matrix, fmt="%.6g", delimiter="\t")
 
 

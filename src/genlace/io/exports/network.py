@@ -1,7 +1,5 @@
-"""A result's links as a networkx graph, and as GraphML for Cytoscape."""
+"""A result's links as a network: tables of nodes and edges, or a networkx graph."""
 
-import re
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -9,6 +7,7 @@ import pandas as pd
 from genlace.data import Findings
 from genlace.errors import InputError
 from genlace.interpret.features import describe
+from genlace.io.tsv import tidy
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -17,16 +16,24 @@ EXPORTED = ("graph", "scan", "dcca")
 
 _ABOUT_NODES = ["chromosome", "position", "locus", "genes", "x", "y", "z", "network", "anatomy"]
 _MOST_SCAN_EDGES = 100_000
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def build_graph(findings: Findings) -> nx.Graph:
-    """An undirected graph whose edges carry their table's columns, less what is missing.
+    """An undirected graph whose nodes and edges carry their tables' columns, less the missing."""
+    import networkx as nx
+
+    nodes, edges = network_tables(findings)
+    graph = nx.Graph(analysis=findings.kind)
+    graph.add_nodes_from(zip(nodes.pop("id"), _records(nodes), strict=True))
+    graph.add_edges_from(zip(edges.pop("source"), edges.pop("target"), _records(edges), strict=True))
+    return graph
+
+
+def network_tables(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Nodes with an ``id``, and edges whose ``source`` and ``target`` are such IDs.
 
     ``weight`` is the absolute strength, ``sign`` its sign and ``interaction`` the kind of edge.
     """
-    import networkx as nx
-
     links = _links(findings)
     ends = [
         links[[end, f"{end}_kind"]].set_axis(["name", "kind"], axis=1)
@@ -45,20 +52,9 @@ def build_graph(findings: Findings) -> nx.Graph:
     ids = nodes["name"].mask(clash, nodes["name"] + " (" + nodes["kind"] + ")")
     id_of = dict(zip(keys, ids, strict=True))
 
-    graph = nx.Graph(analysis=findings.kind)
-    graph.add_nodes_from(zip(ids, _records(nodes), strict=True))
-    sources, targets = (map(id_of.get, end.itertuples(index=False, name=None)) for end in ends)
-    about = links.drop(columns=["source", "source_kind", "target", "target_kind"])
-    graph.add_edges_from(zip(sources, targets, _records(about), strict=True))
-    return graph
-
-
-def write_graphml(graph: nx.Graph, path: Path) -> None:
-    """Write GraphML that any XML reader takes."""
-    import networkx as nx
-
-    nx.write_graphml_xml(graph, path, named_key_ids=True, prettyprint=False)
-    path.write_text(_NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", path.read_text("utf-8")), "utf-8")
+    sources, targets = ([id_of[name, kind] for name, kind in end.to_numpy()] for end in ends)
+    edges = links.drop(columns=["source_kind", "target_kind"]).assign(source=sources, target=targets)
+    return tidy(nodes.assign(id=ids)), tidy(edges)
 
 
 def _links(findings: Findings) -> pd.DataFrame:
@@ -99,6 +95,6 @@ def _links(findings: Findings) -> pd.DataFrame:
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows in Python's own types. GraphML has no missing value, and one type for each name."""
+    """Rows in Python's own types."""
     rows = table.astype(object).where(table.notna(), "").to_dict("records")
     return [{name: value for name, value in row.items() if value != ""} for row in rows]
