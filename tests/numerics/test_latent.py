@@ -98,7 +98,7 @@ def test_tau_matches_the_signs_of_all_subject_pairs(seed, n, p, digits):
     assert_allclose(kendall_tau(midranks(values)), expected, atol=1e-14)
 
 
-@pytest.mark.parametrize("n", [129, 257, 855, 2049, 16_382, 16_383, 70_000])
+@pytest.mark.parametrize("n", [129, 257, 855, 2049, 32_766, 32_767, 70_000])
 def test_tau_holds_in_large_cohorts_with_ties_and_gaps(n):
     rng = np.random.default_rng(n)
     values = rng.normal(size=(n, 1)) * [1, -30, 1, -1] + rng.normal(size=(n, 4))

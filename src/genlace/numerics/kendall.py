@@ -16,6 +16,7 @@ from genlace.numerics.types import Floats, Ints
 from genlace.parallel import run_blocks, spans
 
 _CACHE_LINE = 64
+_MOST_IN_16_BITS = 2**15 - 2
 _RUN = 8
 # Rows whose places can be summed in 16 bits.
 _CHUNK = 128
@@ -32,14 +33,15 @@ def kendall_tau(ranks: Floats) -> Floats:
     """
     n, p = ranks.shape
     # Keys are even, which frees their lowest bit for a mark. A missing value sorts last.
-    absent = 2 * (n + 1)
-    narrow, wide = (np.int16, np.int32) if absent < 2**15 else (np.int32, np.int64)
-    keys = np.full((-(-p // LANES) * LANES, n), absent, dtype=narrow)
+    narrow, wide = (np.int16, np.int32) if n <= _MOST_IN_16_BITS else (np.int32, np.int64)
+    keys = np.full((-(-p // LANES) * LANES, n), n + 1, dtype=narrow)
     keys[:p] = np.fmin(ranks.T, n + 1)
-    keys[:p] *= 2
+    keys -= n // 2 + 1
+    keys *= 2
+    absent = 2 * (n - n // 2)
     orders = np.argsort(keys[:p], axis=1, kind="stable")
     columns = np.take_along_axis(keys[:p], orders, axis=1)
-    tau = np.zeros((p, len(keys)))
+    tau = np.empty((len(keys),) * 2)
 
     def fill(block: tuple[slice, slice]) -> None:
         rows, lanes = block
@@ -47,7 +49,8 @@ def kendall_tau(ranks: Floats) -> Floats:
         signs, counts = np.empty((2, rows.stop - rows.start, LANES), dtype=wide)
         room = _aligned_rows(2 * n + _RUN, narrow)
         _sum_signs(columns[rows], orders[rows], panel, absent, room, signs, counts)
-        tau[rows, lanes] = signs / np.maximum(counts * (counts - 1) // 2, 1)
+        shares = signs / np.maximum(counts * (counts - 1) // 2, 1)
+        tau[rows, lanes], tau[lanes, rows] = shares, shares.T
 
     height = max(LANES, 2**18 // max(n, 1))
     # Below the diagonal, the last panel, which is partly empty, meets the fewest columns.
@@ -57,10 +60,8 @@ def kendall_tau(ranks: Floats) -> Floats:
         for top in range(lanes.start, p, height)
     ]
     run_blocks(fill, blocks)
-    lower = np.tril(tau[:, :p], k=-1)
-    lower += lower.T
-    np.fill_diagonal(lower, 1)
-    return lower
+    np.fill_diagonal(tau, 1)
+    return tau[:p, :p]
 
 
 def _aligned_rows(count: int, dtype: type[np.integer]) -> Ints:

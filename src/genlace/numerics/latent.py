@@ -25,7 +25,7 @@ def latent_matrix(values: Floats, ordinal: Mask, *, bounded: bool = True) -> Flo
     discrete, continuous = np.flatnonzero(ordinal), np.flatnonzero(~ordinal)
     matrix = np.empty((len(ordinal),) * 2)
     ranks = midranks(values[:, continuous])
-    matrix[np.ix_(continuous, continuous)] = np.sin(np.pi / 2 * kendall_tau(ranks))
+    tau = kendall_tau(ranks)
 
     codes, margins = _encode_levels(values, discrete)
     exact = np.float32 if len(values) * margins.counts.max(initial=0) ** 2 < 2**24 else np.float64
@@ -34,6 +34,9 @@ def latent_matrix(values: Floats, ordinal: Mask, *, bounded: bool = True) -> Flo
 
     def store(rows: Ints, columns: Ints, block: Floats) -> None:
         matrix[np.ix_(rows, columns)], matrix[np.ix_(columns, rows)] = block, block.T
+
+    def fill_continuous(rows: slice) -> None:
+        matrix[np.ix_(continuous[rows], continuous)] = np.sin(np.pi / 2 * tau[rows])
 
     def fill_ordinal(pair: tuple[int, int]) -> None:
         rows, columns = (runs[index] for index in pair)
@@ -53,11 +56,10 @@ def latent_matrix(values: Floats, ordinal: Mask, *, bounded: bool = True) -> Flo
         block = _invert_semirank(statistic, margins.take(runs[index]))
         store(continuous[rows], discrete[runs[index]], block)
 
-    indices = range(len(runs))
+    indices, bands = range(len(runs)), spans(len(continuous), _PANEL)
+    run_blocks(fill_continuous, bands)
     run_blocks(fill_ordinal, [(first, last) for last in indices for first in range(last + 1)])
-    run_blocks(
-        fill_mixed, [(rows, at) for rows in spans(len(continuous), _PANEL) for at in indices]
-    )
+    run_blocks(fill_mixed, [(rows, at) for rows in bands for at in indices])
     np.fill_diagonal(matrix, 1)
     return matrix
 
