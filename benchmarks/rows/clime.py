@@ -7,10 +7,10 @@ import genlace
 from benchmarks.table import Row
 from benchmarks.timing import time_call, time_r
 from benchmarks.workloads import penalty_path, sparse_cohort
-from genlace.numerics.clime import clime_columns
+from genlace.numerics.clime import clime_columns, clime_path
 
 WORK = "CLIME, 200 variables, 30 penalties"
-SAMPLED = [0, 199]
+SAMPLED = [0, 66, 133, 199]
 
 
 def highs_objectives(matrix, penalties):
@@ -36,8 +36,7 @@ def rows():
     yield Row(WORK, ours, peer, accuracy, target=100)
 
     large = np.corrcoef(sparse_cohort().values.T)
-    shallow = penalty_path(large)[:20]
-    ours = time_call(lambda: genlace.precision_path(large, shallow, "clime"), runs=1, warm=False)
-    yield Row(
-        "CLIME, 690 variables, the first 20 penalties", ours, accuracy="Duality gaps under 1e-07"
-    )
+    ours = time_call(lambda: clime_path(large, penalty_path(large)), runs=1, warm=False)
+    solved = sum(fit is not None for fit in ours.answer)
+    accuracy = f"{solved} solved; with 200 subjects, the smaller penalties have no solution"
+    yield Row("CLIME, 690 variables, 30 penalties", ours, accuracy=accuracy)
