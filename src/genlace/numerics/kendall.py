@@ -185,7 +185,7 @@ def _untied_pairs(keys: Ints, start: int, stop: int, absent: Any) -> Any:
 def _sum_signs(
     columns: Ints, orders: Ints, panel: Ints, absent: int, keys: Ints, signs: Ints, counts: Ints
 ) -> None:
-    """For each sorted column and lane: concordant less discordant pairs, and the subjects with both."""
+    """For each sorted column and lane: concordant less discordant pairs, and shared subjects."""
     zero, one, missing = repeat(keys, 0), repeat(keys, 1), repeat(keys, absent)
     for index in range(len(columns)):
         total, start, size = widen(zero), 0, 0
