@@ -36,7 +36,7 @@ class Margins(NamedTuple):
 
     def take(self, variables: slice) -> Margins:
         """The margins of some of the variables."""
-        return Margins(*(part[variables] for part in self))
+        return Margins._make(part[variables] for part in self)
 
 
 def margins_from_shares(shares: Floats) -> Margins:

@@ -150,15 +150,11 @@ def _solve_batch(
             continue
         parts = whole[at, at], fitted, beta
         sample, fitted, beta = (np.ascontiguousarray(part, whole.dtype) for part in parts)
-        room, behind = scratch_space(sample), None
+        room, behind = scratch_space(sample), fitted
         for sweep in range(_MOST_SWEEPS):
             if sweep >= _PLAIN_SWEEPS:
                 # With variables in strong linkage, plain sweeps crawl in one direction.
-                ahead = (
-                    None
-                    if behind is None
-                    else _carry_on(sample, penalty, fitted, behind, _MOMENTUM)
-                )
+                ahead = _carry_on(sample, penalty, fitted, behind, _MOMENTUM)
                 behind, fitted = fitted, fitted.copy() if ahead is None else ahead
             slack = max(change, goal) / _INNER_MARGIN
             change = sweep_columns(sample, penalty, penalty, slack, fitted, beta, room)

@@ -50,5 +50,5 @@ def largest_tie(values: Floats) -> Floats:
     shares = np.zeros(values.shape[1])
     for index, column in enumerate(values.T):
         counts = np.unique_counts(column[~np.isnan(column)]).counts
-        shares[index] = counts.max(initial=0) / max(counts.sum(), 1)
+        shares[index] = counts.max(initial=0) / max(int(counts.sum()), 1)
     return shares
