@@ -17,7 +17,8 @@ LEVEL = 0.001
 def describe_snp_links(graph):
     links = graph.edges_[graph.edges_["kind"] == "snp-snp"]
     other_end = links["target"].map(graph.nodes_.set_index("node")["chromosome"])
-    return f"{(links['chromosome'] != other_end).sum()} of {len(links)} SNP-SNP links join two chromosomes"
+    between = (links["chromosome"] != other_end).sum()
+    return f"{between} of {len(links)} SNP-SNP links join two chromosomes"
 
 
 def null_tests(cohort, seed):
