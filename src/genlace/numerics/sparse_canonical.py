@@ -22,6 +22,7 @@ _STARTS = 3
 _MOST_LENIENT = 100
 _LENIENT_ABOVE = 0.1
 _HINT = 2.0
+_MAIN_SHARE = 0.3
 
 
 class Profile(NamedTuple):
@@ -52,7 +53,7 @@ class Rule(NamedTuple):
 def sparse_cca(cross: Floats, x: Profile, y: Profile, rule: Rule, n_components: int = 1) -> Weights:
     """Features x components of unit length, or of zeros once no dependence is left.
 
-    Components share no feature. ``cross`` holds correlations, and saves a copy if column-major.
+    ``cross`` holds correlations, and saves a copy if column-major.
     """
     spread, fdr, signed = rule
     weights = Weights(*(np.zeros((size, n_components)) for size in cross.shape))
@@ -100,10 +101,14 @@ def _limits(size: int, fdr: float, signed: bool) -> Floats:
 
 
 def _deflate(cross: Floats, u: Floats, v: Floats) -> Floats:
-    """Remove a component's features, and its trace in those that fell short of being selected."""
+    """Remove a component's main features, and its trace in the rest.
+
+    A feature that it barely selected may be the heart of the next component, so that one stays.
+    """
     column, row = cross @ v.astype(cross.dtype), u.astype(cross.dtype) @ cross
     left = cross - np.outer(row / np.float32(u @ column), column).T
-    left[u != 0], left[:, v != 0] = 0, 0
+    main = [np.abs(side) > _MAIN_SHARE * np.abs(side).max() for side in (u, v)]
+    left[main[0]], left[:, main[1]] = 0, 0
     return left
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from genlace.estimators.cca.fixed import fixed_correlation
-from genlace.estimators.cca.method import FEATURE_PAIRS, SPARSITIES
+from genlace.estimators.cca.method import FEATURE_PAIRS, SPARSITIES, Probe
 from genlace.estimators.cca.sides import Side
 from genlace.estimators.cca.splits import EVERYONE, Blocks, Layout
 from genlace.numerics.canonical import Weights
@@ -138,7 +138,10 @@ class _Selection:
     def correlation(self, weights: Weights, subjects: Ints) -> float:
         return fixed_correlation(self.features, weights, subjects, self.layout.clusters)
 
-    def terms(self, weights: Weights, held_out: Ints, training: Ints) -> tuple[Floats, Floats]:
+    def probe(self, weights: Weights, held_out: Ints, training: Ints) -> Probe:
+        return Probe(self.correlation(weights, held_out), *self._terms(weights, held_out, training))
+
+    def _terms(self, weights: Weights, held_out: Ints, training: Ints) -> tuple[Floats, Floats]:
         """The statistic correlates the distances from held-out subjects to training subjects.
 
         The training subjects show which way the dependence runs, which distances among the

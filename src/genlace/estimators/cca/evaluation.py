@@ -80,9 +80,7 @@ def _cross_validate(
         held, training = map(layout.subjects, (HELD_OUT[split], without(EVERYONE, HELD_OUT[split])))
         nothing = np.zeros((held.size, 1), np.float32)
         return [
-            Probe(selection.correlation(pair, held), *selection.terms(pair, held, training))
-            if pair.x.any()
-            else Probe(0.0, nothing, nothing)
+            selection.probe(pair, held, training) if pair.x.any() else Probe(0.0, nothing, nothing)
             for pair in components(fits[split])
         ]
 
@@ -139,7 +137,12 @@ def _held_out_test(probes: list[list[Probe]], layout: Layout, n_permutations: in
 
 def _permute_held_out(batch: _Batch) -> Floats:
     orders = _orders(batch.exchange, batch.key, batch.draws)
-    return np.column_stack([permuted_dots(left, right, orders) for _, left, right in batch.probes])
+    values = np.empty((len(orders), len(batch.probes)))
+    for column, (_, left, right, studentised) in zip(values.T, batch.probes, strict=True):
+        column[:] = permuted_dots(left, right, orders)
+        if studentised:
+            column /= np.sqrt(permuted_dots(left**2, right**2, orders)).clip(1e-30)
+    return values
 
 
 def _refit_test(method: Method, layout: Layout, n_components: int, n_permutations: int) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from genlace.data.limits import Limit
 from genlace.estimators.cca.distance import sketched_correlation
-from genlace.estimators.cca.method import FEATURE_PAIRS, SPARSITIES
+from genlace.estimators.cca.method import FEATURE_PAIRS, SPARSITIES, Probe
 from genlace.estimators.cca.sides import Side
 from genlace.estimators.cca.splits import EVERYONE, Blocks, Layout
 from genlace.numerics.canonical import Weights, dense_cca, leading_axis
@@ -84,15 +84,16 @@ class _Selection:
     scores: tuple[Floats, Floats]
 
     def correlation(self, weights: Weights, subjects: Ints) -> float:
-        return float(np.vdot(*self.terms(weights, subjects, subjects)))
+        return self.probe(weights, subjects, subjects).correlation
 
-    def terms(self, weights: Weights, held_out: Ints, training: Ints) -> tuple[Floats, Floats]:
+    def probe(self, weights: Weights, held_out: Ints, training: Ints) -> Probe:
+        """Studentised, since a curve widens the null of Pearson's correlation but is no slope."""
         sums = [
             w[w != 0] @ side[w != 0][:, held_out]
             for side, w in zip(self.scores, weights, strict=True)
         ]
         left, right = _unit_rows(np.array(sums, np.float32))
-        return left[:, None], right[:, None]
+        return Probe(float(left @ right), left[:, None], right[:, None], studentised=True)
 
 
 def _refit(method: LinearMethod, order: Ints, n_components: int) -> Floats:

@@ -24,6 +24,8 @@ class Probe(NamedTuple):
     left: Floats
     right: Floats
     """Held-out subjects x terms. The test statistic is the sum of ``left * right``."""
+    studentised: bool = False
+    """Divide it by the root of the sum of their squares."""
 
 
 class Selection(Protocol):
@@ -33,8 +35,8 @@ class Selection(Protocol):
         """The correlation of the two weighted sums among these subjects."""
         ...
 
-    def terms(self, weights: Weights, held_out: Ints, training: Ints) -> tuple[Floats, Floats]:
-        """`Probe.left` and `Probe.right`."""
+    def probe(self, weights: Weights, held_out: Ints, training: Ints) -> Probe:
+        """Meet weights from ``training`` with the ``held_out`` subjects."""
         ...
 
 
