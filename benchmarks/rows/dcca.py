@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-
 import genlace
 from benchmarks.table import Row
 from benchmarks.timing import time_call, time_python
@@ -59,10 +58,10 @@ def rows():
         work = f"Distance CCA by factors, 2,000 x 30 genes x 40, 10 times the {change}"
         yield Row(work, timed(model, gene_by_region(*shape)), baseline=base, most_growth=11)
 
-    model = genlace.DistanceCCA(test="refit", n_permutations=399, compare_linear=False)
-    study = factor_design("nonlinear")
-    one = replace(timed(model, study, warm=True), name="genlace on one thread")
-    work = "Distance CCA, 500 x 100 x 100, 399 refit permutations"
+    model = genlace.DistanceCCA(test="refit", n_permutations=1, compare_linear=False)
+    fit(model, study := factor_design("nonlinear"))
+    one = replace(timed(model.set_params(n_permutations=1999), study), name="genlace on one thread")
+    work = "Distance CCA, 500 x 100 x 100, 1,999 refit permutations"
     yield Row(work, timed(model, study, threads=2), one, recovery(model, study), target=1.7)
 
     model, study = genlace.DistanceCCA(), gene_by_region(855, 736, 264, n_snps=21_487)
