@@ -92,8 +92,13 @@ def networks(label, planted, size, runs, rng):
     for network in rng.choice(large, runs):
         inside = rng.choice(atlas.index[atlas == network], planted, replace=False)
         others = rng.choice(atlas.index.drop(inside), size - planted, replace=False)
-        picked = {"feature": [*inside, *others], "side": "brain", "component": 1, "weight": 1.0}
-        fit = Findings("dcca", "", {}, {"features": features, "weights": pd.DataFrame(picked)})
+        picked = pd.DataFrame({"feature": [*inside, *others], "side": "brain"})
+        tables = {
+            "features": features,
+            "weights": picked.assign(component=1, weight=1.0),
+            "members": picked.assign(member=picked["feature"]),
+        }
+        fit = Findings("dcca", "", {}, tables)
         found = set(enrich_networks(fit).query("q_value < @LEVEL")["set"])
         outcomes.append(network in found if planted else bool(found))
     return row(label, "the planted network" if planted else "any network", "default", outcomes)

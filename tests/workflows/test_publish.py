@@ -164,6 +164,26 @@ def test_a_dcca_result_is_enriched_and_mapped(files, tmp_path):
     assert read.number_of_edges() == (result.weights["weight"] != 0).sum()
 
 
+def test_windows_bring_their_genes_and_voxels_their_regions(cohort, files, tmp_path):
+    salience = power_atlas().query("network == @PLANTED_NETWORK")["region"]
+    brain = cohort.brain[sorted({*salience, *cohort.brain.columns[::10]})]
+    brain.add_suffix("@1").join(brain.round(1).add_suffix("@2")).to_csv(tmp_path / "voxels.csv")
+    given = {name: files[name] for name in ("genotypes", "genes", "gene_sets")}
+    result = genlace.run(
+        "dcca",
+        **given,
+        brain=tmp_path / "voxels.csv",
+        window=3,
+        permutations=199,
+        out=tmp_path / "out",
+    )
+    enriched = result.enrichment.query("q_value <= 0.05")
+    assert set(enriched["set"]) == {PLANTED_NETWORK, PLANTED_PATHWAY}
+    counts = genlace.compare(result, result).comparison.set_index("item")["overlap"]
+    assert counts["linked regions"] == result.headline["n_brain_selected"]
+    assert counts["linked genes"] >= enriched.set_index("set")["overlap"][PLANTED_PATHWAY]
+
+
 def test_enriching_later_equals_enriching_at_once(graph, files, cli, tmp_path):
     bare = {option: files[option] for option in ("genotypes", "brain", "covariates")}
     out = genlace.run("graph", **bare, out=tmp_path / "out").path

@@ -8,7 +8,7 @@ import pandas as pd
 
 from genlace.data import Findings
 from genlace.errors import InputError
-from genlace.interpret.features import analysed, describe, split_names
+from genlace.interpret.features import analysed, describe, split_names, weighted_members
 
 type Item = tuple[str, str]
 
@@ -123,10 +123,7 @@ def _claims(findings: Findings, other: Findings) -> dict[str, _Claim]:
 
     claims = {}
     if findings.kind == "dcca":
-        chosen = findings.tables["weights"].query("weight != 0")
-        genetic, brain = (
-            chosen["feature"][chosen["side"] == side] for side in ("genetic", "brain")
-        )
+        genetic, brain = (weighted_members(findings, s)["member"] for s in ("genetic", "brain"))
     else:
         edges = findings.tables["edges"] if findings.kind == "graph" else _as_edges(findings)
         links = edges[edges["kind"] == "snp-brain"]
@@ -155,7 +152,7 @@ def _as_edges(scan: Findings) -> pd.DataFrame:
 
 def _reported_snps(findings: Findings) -> pd.Series:
     if findings.kind == "dcca":
-        return findings.tables["weights"].query("weight != 0 and side == 'genetic'")["feature"]
+        return weighted_members(findings, "genetic")["member"]
     edges = findings.tables["edges"] if findings.kind == "graph" else _as_edges(findings)
     return edges["source"][edges["kind"] == "snp-brain"]
 

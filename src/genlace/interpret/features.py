@@ -45,6 +45,20 @@ def direct_links(findings: Findings) -> pd.DataFrame:
     return edges[list(names)].rename(columns=names).astype("str").reset_index(drop=True)
 
 
+def weighted_members(findings: Findings, side: str) -> pd.DataFrame:
+    """``component, feature, member`` for the features of distance CCA that have a weight.
+
+    A window's members are its SNPs, and a region's its voxels. A gene stands for itself, since
+    its SNPs may also lie in others.
+    """
+    weights = findings.tables["weights"].query("side == @side and weight != 0")
+    chosen = weights.merge(findings.tables["members"], on=["side", "feature"])
+    if side == "genetic" and "genes" in findings.tables:
+        is_gene = chosen["feature"].isin(findings.tables["genes"]["gene"])
+        chosen["member"] = chosen["member"].mask(is_gene, chosen["feature"])
+    return chosen[["component", "feature", "member"]].drop_duplicates(ignore_index=True)
+
+
 def analysed(findings: Findings, kind: str) -> pd.DataFrame:
     """The rows of ``features`` for the SNPs or measures that were kept."""
     features = findings.tables["features"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from genlace.data import Findings
-from genlace.interpret.features import describe, direct_links, split_names
+from genlace.interpret.features import describe, direct_links, split_names, weighted_members
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,8 @@ def gene_queries(findings: Findings) -> list[Query]:
             ]
         case "dcca":
             return [
-                Query(name, "component", _chosen_genes(findings, features))
-                for name, features in _components(findings, "genetic").items()
+                Query(name, "component", _chosen_genes(findings, chosen))
+                for name, chosen in _components(findings, "genetic").items()
             ]
         case "scan":
             hits = findings.tables["hits"].drop_duplicates("snp").reset_index(drop=True)
@@ -53,16 +53,17 @@ def region_queries(findings: Findings) -> list[Query]:
         lists = {
             hub.lead_snp: links["measure"][links["locus"] == hub.node] for hub in hubs.itertuples()
         }
+    elif findings.kind == "dcca":
+        lists = {name: rows["member"] for name, rows in _components(findings, "brain").items()}
     else:
-        lists = _components(findings, "brain") if findings.kind == "dcca" else {}
+        return []
     kind = "hub SNP" if findings.kind == "graph" else "component"
     return [Query(name, kind, _regions_of(findings, measures)) for name, measures in lists.items()]
 
 
-def _components(findings: Findings, side: str) -> dict[str, pd.Series]:
-    weights = findings.tables["weights"]
-    chosen = weights[(weights["side"] == side) & (weights["weight"] != 0)]
-    return {f"component {number}": rows["feature"] for number, rows in chosen.groupby("component")}
+def _components(findings: Findings, side: str) -> dict[str, pd.DataFrame]:
+    chosen = weighted_members(findings, side)
+    return {f"component {number}": rows for number, rows in chosen.groupby("component")}
 
 
 def _genes_of(findings: Findings, snps: pd.Series, loci: pd.Series) -> pd.Series:
@@ -71,11 +72,12 @@ def _genes_of(findings: Findings, snps: pd.Series, loci: pd.Series) -> pd.Series
     return pd.Series(loci.loc[snps.index[genes.index]].to_numpy(), index=genes.to_numpy())
 
 
-def _chosen_genes(findings: Findings, features: pd.Series) -> pd.Series:
-    """A component's genetic features are genes if its SNPs were grouped, and SNPs if not."""
-    genes = features[features.isin(findings.tables["genes"]["gene"])]
-    snps = features.drop(genes.index)
-    return pd.concat([genes.set_axis(genes), _genes_of(findings, snps, snps)])
+def _chosen_genes(findings: Findings, chosen: pd.DataFrame) -> pd.Series:
+    """The feature that brought each gene in: itself, or a SNP or window that lies in it."""
+    members = chosen["member"]
+    genes = members[members.isin(findings.tables["genes"]["gene"])]
+    snps = members.drop(genes.index)
+    return pd.concat([genes.set_axis(genes), _genes_of(findings, snps, chosen["feature"])])
 
 
 def _regions_of(findings: Findings, measures: pd.Series) -> pd.Series:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from genlace.data import Findings
-from genlace.data.notebook import as_html, list_tables
+from genlace.data.notebook import list_tables
 from genlace.io.exports import build_graph
 from genlace.io.tsv import tidy
 from genlace.results.record import to_plain
@@ -79,6 +79,3 @@ class Result(Findings):
         if self.path:
             lines += [f"Tables: {self.path}", f"Report: {self.path / 'report.html'}"]
         return "\n".join(filter(None, lines))
-
-    def _repr_html_(self) -> str:
-        return as_html(str(self), self.tables)
