@@ -106,6 +106,53 @@ def test_bad_arrays_name_their_cause(genotypes, brain, message):
         prepare_cohort(genotypes, brain)
 
 
+def test_one_plain_column_or_rounded_dosage_leaves_ancestry_alone():
+    rng = np.random.default_rng(12)
+    calls = two_ancestries(rng)[0]
+    calls[:, 0], calls[0, 1] = rng.standard_normal(300), 2.001
+    cohort = prepare_cohort(calls, None)
+    assert np.flatnonzero(cohort.genotypes.continuous).tolist() == [0]
+    assert cohort.ancestry.shape[1] == 1
+    assert "1 of the 3,000 genetic columns" in cohort.notes[0]
+
+
+@pytest.mark.parametrize(("stray", "share"), [(22, 0.0001), (3, 0.05), (-999, 0.3)])
+def test_a_stray_value_among_counts_is_refused(stray, share):
+    rng = np.random.default_rng(13)
+    calls = unrelated_calls(rng, 200, 300)
+    calls[rng.random(calls.shape) < share] = stray
+    with pytest.raises(InputError, match=f"{stray} is no allele count"):
+        prepare_cohort(calls, None)
+
+
+@pytest.mark.parametrize(
+    ("draw", "plain"),
+    [
+        (lambda rng, shape: rng.uniform(0.05, 0.45, shape), True),
+        (lambda rng, shape: rng.beta(0.3, 0.3, shape), True),
+        (lambda rng, shape: rng.integers(0, 4, shape), True),
+        (lambda rng, shape: rng.integers(0, 2, shape), False),
+        (lambda rng, shape: rng.normal(rng.binomial(2, 0.3, shape), 0.3).clip(0, 2), False),
+    ],
+    ids=["proportions", "methylation", "ratings", "carriers", "dosages"],
+)
+def test_plain_features_are_told_from_counts_and_all_stay(draw, plain):
+    genotypes = prepare_cohort(draw(np.random.default_rng(14), (100, 8)), None).genotypes
+    assert genotypes.continuous.tolist() == [plain] * 8
+
+
+def test_sex_is_adjusted_for_when_x_is_analysed_and_no_covariate_holds_it():
+    rng = np.random.default_rng(15)
+    calls, male = unrelated_calls(rng, 200, 160), np.arange(200) % 2
+    calls[male == 1, 100:] = 2 * (rng.random((100, 60)) < 0.3)
+    genotypes = as_genotypes(calls)
+    genotypes.file_variants.loc[100:, "chromosome"] = "X"
+    design = prepare_cohort(genotypes, None).design
+    assert (design["sex (from chromosome X)"] > 0).tolist() == male.tolist()
+    assert prepare_cohort(genotypes, None, male).adjusted_for == ("covariate_0",)
+    assert prepare_cohort(genotypes.select(snps=slice(100)), None).adjusted_for == ()
+
+
 def ld_chain(rng, subjects=2000, snps=60, link=0.9):
     steps = np.abs(np.subtract.outer(np.arange(snps), np.arange(snps)))
     return standardise(rng.standard_normal((subjects, snps)) @ np.linalg.cholesky(link**steps).T)

@@ -79,6 +79,7 @@ def test_subjects_with_no_family_are_not_one_family(table):
     ("options", "message"),
     [
         ({"site": "centre"}, "'centre', which is not there. Choose from"),
+        ({"adjust": ""}, "write none"),
         ({"group": "age"}, "Cut it with --bands"),
         ({"bands": "8-11"}, "--bands needs --group"),
         ({"group": "sex", "bands": "8-11"}, "it holds text"),

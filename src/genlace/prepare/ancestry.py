@@ -43,9 +43,9 @@ def ancestry_components(scores: Floats, asked: int | None) -> tuple[Floats, str]
             "covariates, or give a file with more of the genome and choose from it with --snps."
         )
     most = max(1, min(_MOST_COMPONENTS, subjects // _SUBJECTS_PER_COMPONENT))
-    halves = scores[:, : markers // 2], scores[:, markers // 2 :]
-    count = max(_confirmed(*halves, most), _confirmed(*reversed(halves), most))
-    components = np.empty((subjects, 0))
+    first, second = scores[:, : markers // 2], scores[:, markers // 2 :]
+    count = max(_confirmed(first, second, most), _confirmed(second, first, most))
+    components: Floats = np.empty((subjects, 0))
     if count:
         components, loadings = _leading(scores, most)
         spread = (loadings**2).sum(axis=0) ** 2 / (loadings**4).sum(axis=0) / markers

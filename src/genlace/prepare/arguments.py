@@ -1,7 +1,6 @@
 """Bring the frames, arrays and names that Python callers pass to one labelled form."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,7 @@ from scipy.sparse import issparse
 
 from genlace.data import Genotypes
 from genlace.errors import InputError
-
-_MISSING_CODES = (-127, -9, -1, 9)
+from genlace.prepare.counts import genotypes_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,19 +112,5 @@ def as_numbers(table: pd.DataFrame | pd.Series, role: str) -> pd.DataFrame:
 
 
 def as_genotypes(table: pd.DataFrame | pd.Series) -> Genotypes:
-    """Allele counts or dosages. A table with values outside 0 to 2 holds plain features."""
-    frame, source = as_numbers(table, "genotypes"), source_of(table, "genotypes")
-    genotypes, values = Genotypes.from_frame(frame, name=source), frame.to_numpy()
-    outside = (values < 0) | (values > 2)
-    if not outside.any():
-        return genotypes
-    _refuse_missing_code(np.unique(values[outside]), frame.columns[outside.any(axis=0)], source)
-    return replace(genotypes, file_variants=genotypes.file_variants.assign(continuous=True))
-
-
-def _refuse_missing_code(strays: np.ndarray, columns: Sequence[str], source: str) -> None:
-    if strays.size == 1 and strays[0] in _MISSING_CODES:
-        raise InputError(
-            f"{source}, column {columns[0]!r}: {strays[0]:g} is no allele count. If it means "
-            "missing, replace it with NaN; if calls are coded -1, 0, 1, add 1."
-        )
+    """A table of allele counts, dosages or plain features."""
+    return genotypes_of(as_numbers(table, "genotypes"), source_of(table, "genotypes"))

@@ -21,6 +21,7 @@ from genlace.prepare.kinship import find_relatives
 from genlace.prepare.loci import prune
 from genlace.prepare.panel import Panel, sample_panel
 from genlace.prepare.quality import too_many_missing
+from genlace.prepare.sex import sex_from_x
 
 logger = logging.getLogger(__name__)
 
@@ -76,14 +77,19 @@ def prepare_cohort(
     relatives, kinship_note = find_relatives(scores, components, panel.markers, described.family)
     genetic_notes = () if genotypes.continuous.all() else (ancestry_note, kinship_note)
 
-    adjusted_for = [*described.adjusted_for]
+    sex = sex_from_x(
+        genotypes, pd.concat([described.design, described.group_design], axis=1), panel.norms
+    )
+    adjusted_for = [*described.adjusted_for, *sex.columns]
     adjusted_for += [] if described.group is None else [str(described.group.name)]
     adjusted_for += [name_components(ancestry.shape[1])] if components.size else []
     cohort = Cohort(
         genotypes=genotypes,
         brain=regions,
         summaries=summaries,
-        design=independent_columns([described.design, described.group_design, ancestry], subjects),
+        design=independent_columns(
+            [described.design, sex, described.group_design, ancestry], subjects
+        ),
         ancestry=ancestry,
         strata=_strata(described.site, components),
         group=described.group,

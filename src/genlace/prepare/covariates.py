@@ -106,7 +106,8 @@ def independent_columns(terms: Sequence[pd.DataFrame], subjects: pd.Index) -> pd
     joined = pd.concat([pd.DataFrame(index=subjects), *terms], axis=1)
     values = joined.to_numpy(dtype=float, copy=True)
     values -= values.mean(axis=0)
-    basis, kept = np.empty((len(values), min(values.shape)), order="F"), []
+    basis = np.empty((len(values), min(values.shape)), order="F")
+    kept: list[int] = []
     for index, column in enumerate(values.T):
         known = basis[:, : len(kept)]
         rest = column - known @ (known.T @ column)
@@ -138,6 +139,8 @@ def _asked_columns(
     if adjust is None:
         return None
     if isinstance(adjust, str):
+        if not adjust.strip(", "):
+            raise InputError("--adjust is empty. Name some covariates, or write none.")
         adjust = [] if adjust.strip().casefold() == "none" else adjust.split(",")
     return [_find_column(table, name.strip(), "--adjust", source) for name in adjust if name]
 

@@ -30,7 +30,9 @@ def open_table(path: Path) -> Fileset:
     genotypes = as_genotypes(table)
     if genotypes.continuous.any():
         variants = variants.assign(continuous=genotypes.continuous)
-    return Fileset(genotypes.source, table.index, variants, notes=tuple(table.attrs["notes"]))
+    return Fileset(
+        genotypes.source, table.index, variants, notes=(*table.attrs["notes"], *genotypes.notes)
+    )
 
 
 def _count_letters(calls: pd.Series, path: Path) -> tuple[pd.Series, list[str]]:
