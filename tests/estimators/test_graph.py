@@ -110,6 +110,20 @@ def test_a_measure_computed_from_others_hides_no_link(derive):
     assert "total" in set(graph.global_["test"])
 
 
+@pytest.mark.parametrize(("measures", "missing"), [(40, 0.06), (320, 0)])
+def test_a_total_is_found_with_too_few_complete_subjects(measures, missing):
+    rng = np.random.default_rng(13)
+    calls, values = unrelated_calls(rng, 300, 10), rng.standard_normal((300, measures))
+    values[:, 0] += calls[:, 2]
+    values[:, 5] = values[:, 0] + values[:, 1]
+    values[rng.random(values.shape) < missing] = np.nan
+    graph = fit_plain(calls, values)
+    assert ("rs2", "m0") in pairs_of(links_of(graph))
+    assert graph.findings_.tables["features"].query("kind == 'summary'")["feature"].tolist() == [
+        "m5"
+    ]
+
+
 def test_snps_in_ld_make_one_link_that_lists_them_all():
     rng = np.random.default_rng(4)
     calls, values = unrelated_calls(rng, 600, 30), rng.standard_normal((600, 3))
@@ -259,6 +273,17 @@ def test_a_shortlist_counts_every_scanned_test(monkeypatch):
     numbers, (link,) = graph.findings_.headline, links_of(graph).itertuples()
     assert (numbers["n_snps"], numbers["n_snps_scanned"], link.source) == (50, 2000, "rs1234")
     assert link.q_value == pytest.approx(link.p_value * 20_000)
+
+
+def test_one_wide_locus_does_not_crowd_others_off_the_shortlist(monkeypatch):
+    rng = np.random.default_rng(14)
+    calls, values = unrelated_calls(rng, 400, 2000, (0.3, 0.5)), rng.standard_normal((400, 10))
+    calls[:, :150] = np.where(rng.random((400, 150)) < 0.95, calls[:, :1], calls[:, :150])
+    values[:, :2] += calls[:, [0, 1500]] * [2, 0.8]
+    monkeypatch.setattr(analysis, "_MOST_PAIRS", 1000)
+    graph = fit_plain(calls, values, 10)
+    assert {("rs0", "m0"), ("rs1500", "m1")} <= pairs_of(links_of(graph))
+    assert any("120 genome-wide significant SNPs" in note for note in graph.findings_.notes)
 
 
 @pytest.mark.parametrize(

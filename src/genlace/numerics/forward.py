@@ -36,7 +36,8 @@ def select_neighbours(
     members = np.full((targets.size, int(most.max(initial=0))), NONE)
     partial = np.empty((targets.size, len(units)))
     hurdles = np.broadcast_to(hurdles, partial.shape)
-    rows, row_of = np.empty((0, len(units))), np.full(len(units), NONE)
+    rows: Floats = np.empty((0, len(units)))
+    row_of = np.full(len(units), NONE)
 
     def advance(places: Ints) -> list[int]:
         return [

@@ -9,7 +9,7 @@ import pandas as pd
 
 from genlace.association.adjustment import adjust_measures
 from genlace.association.null_model import NullModel
-from genlace.association.shortlist import shortlist
+from genlace.association.shortlist import GENOME_WIDE_Z, shortlist
 from genlace.data import Cohort, Findings
 from genlace.data.limits import Limit
 from genlace.estimators.graph import tables
@@ -36,6 +36,7 @@ LOCI = Limit(MOST_LOCI_IN_PAIRS, "loci for a graph among all of them", _FEWER_SN
 _MOST_PAIRS = 20_000_000
 _MOST_CALLS = 150_000_000
 _SHORTLIST = 3_000
+_LONGEST_SHORTLIST = 15_000
 
 
 def analyse(
@@ -105,9 +106,12 @@ def _choose_snps(
         SNPS.check(snps, cohort.genotypes.name)
     if snps <= most or not may_narrow:
         return drop_unusable_snps(cohort), None
-    chosen = shortlist(cohort, model, min(most, _SHORTLIST))
+    chosen = shortlist(cohort, model, min(most, _SHORTLIST), min(most, _LONGEST_SHORTLIST))
     usable = chosen.cohort.genotypes
-    narrowed = replace(chosen.cohort, genotypes=usable.select(snps=chosen.snps))
+    notes = cohort.notes
+    if lost := np.count_nonzero(np.delete(chosen.strength, chosen.snps) > GENOME_WIDE_Z):
+        notes += (f"{lost:,} genome-wide significant SNPs did not fit in. `scan` lists them all.",)
+    narrowed = replace(chosen.cohort, genotypes=usable.select(snps=chosen.snps), notes=notes)
     return narrowed, usable.shape[1] if chosen.snps.size < usable.shape[1] else None
 
 

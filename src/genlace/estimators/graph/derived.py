@@ -10,14 +10,17 @@ from scipy.linalg import inv
 
 from genlace.data import Cohort
 from genlace.estimators.graph.variables import unit_rows
+from genlace.numerics.forward import NONE, select_neighbours
 from genlace.numerics.products import gram
 from genlace.numerics.ranks import normal_scores
-from genlace.numerics.types import Floats, Mask
+from genlace.numerics.types import Floats, Ints, Mask
 
 # The share of its variance that a derived measure may owe to rounding.
 _ROUNDING = 1e-4
 _RIDGE = 1e-9
 _SPARE_SUBJECTS = 10
+_MOST_TERMS = 8
+_LEAST_TERM_R2 = 0.05
 _NAMED = 10
 
 
@@ -28,7 +31,9 @@ def set_apart_derived(cohort: Cohort) -> Cohort:
         return cohort
     values = cohort.brain[names].to_numpy(dtype=float)
     derived = _copies(values)
-    derived[~derived] = _totals(values[:, ~derived])
+    for columns in _places_to_look(values, np.flatnonzero(~derived)):
+        columns = columns[~derived[columns]]
+        derived[columns] = _totals(values[:, columns])
     if not derived.any():
         return cohort
     names, features = names[derived], cohort.features
@@ -52,11 +57,23 @@ def _copies(values: Floats) -> Mask:
     return np.triu(squares > 1 - _ROUNDING, k=1).any(axis=0)
 
 
+def _places_to_look(values: Floats, columns: Ints) -> list[Ints]:
+    """All the columns at once if enough subjects have them all, or else each with its nearest."""
+    complete = np.count_nonzero(~np.isnan(values[:, columns]).any(axis=1))
+    if complete >= columns.size + _SPARE_SUBJECTS:
+        return [columns]
+    places, most = np.arange(columns.size), np.full(columns.size, _MOST_TERMS)
+    units = unit_rows(values[:, columns].T)
+    members = select_neighbours(units, places, places, np.array(_LEAST_TERM_R2), most).members
+    near = [np.union1d(row[row != NONE], place) for place, row in enumerate(members)]
+    return [columns[some] for some in near if some.size > 2]
+
+
 def _totals(values: Floats) -> Mask:
     """One column of each linear identity: that which is most nearly a plain sum of the others."""
     complete, totals = values[~np.isnan(values).any(axis=1)], np.zeros(values.shape[1], dtype=bool)
     spare = len(complete) - totals.size
-    if spare < _SPARE_SUBJECTS:
+    if spare < _SPARE_SUBJECTS or totals.size < 2:
         return totals
     units = unit_rows((complete / np.maximum(np.abs(complete).max(axis=0), 1e-300)).T)
     precision = inv(gram(units.T) + _RIDGE * np.eye(totals.size), assume_a="pos")

@@ -72,7 +72,8 @@ class Evidence:
         ``first`` and ``second`` are columns, and ``given`` those that the test conditioned on.
         """
         loci, measures = np.nonzero(self.locus_q <= fdr)
-        leads = np.array([self._lead(*link, fdr) for link in zip(loci, measures, strict=True)], int)
+        links = zip(loci.tolist(), measures.tolist(), strict=True)
+        leads = np.array([self._lead(locus, measure, fdr) for locus, measure in links], np.intp)
         within = self._within_links(np.empty((0, 2), dtype=np.intp))
         found = [self._across_links(leads, measures), within[within["q_value"] <= fdr]]
         return pd.concat(found, ignore_index=True)

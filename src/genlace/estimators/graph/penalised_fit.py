@@ -45,7 +45,7 @@ class PenalisedFit:
             )
         design = cohort.design.to_numpy(dtype=float)
         values = np.hstack([columns.levels[:, nodes], design])
-        select = partial(
+        select: Callable[..., PenalisedGraph] = partial(
             select_graph,
             ordinal=np.append(columns.ordinal[nodes], np.zeros(design.shape[1], dtype=bool)),
             n_covariates=design.shape[1],
