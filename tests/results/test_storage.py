@@ -1,7 +1,6 @@
 import json
 import pickle
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -94,8 +93,7 @@ def test_per_subject_files_leave_no_name_in_the_record(tmp_path):
         path.write_text(path.name)
     (described,) = describe_inputs(paths, paths)
     assert described["count"] == 2
-    (pattern,) = repeatable(list(map(str, paths)), paths, may_be_name=False)
-    assert sorted(tmp_path.glob(Path(pattern).name)) == paths
-    assert not any(name in f"{described} {pattern}" for name in ("K17", "Q42"))
+    setting = repeatable(list(map(str, paths)), paths, may_be_name=False)
+    assert not any(name in f"{described} {setting}" for name in ("K17", "Q42"))
     paths[0].write_text("changed")
     assert describe_inputs(paths, paths)[0]["sha256"] != described["sha256"]

@@ -249,7 +249,9 @@ def test_a_fit_in_python_is_saved_as_the_command_would(graph, files, cohort, tmp
 def test_a_result_agrees_with_itself_and_is_not_replaced_by_the_comparison(graph, copy, cli):
     assert cli("compare", graph.path, copy, "--out", copy, "--overwrite").exit_code == 2
     assert cli("compare", graph.path, copy, "--out", copy.parent / "both").exit_code == 0
-    counts = genlace.load_result(copy.parent / "both").comparison
+    both = genlace.load_result(copy.parent / "both")
+    assert both.headline["second"] == f"{copy.parent.name}/out"
+    counts = both.comparison
     assert counts["first"].iloc[0] == (graph.edges["kind"] == "snp-brain").sum()
     assert list(counts["first"]) == list(counts["second"]) == list(counts["overlap"])
 

@@ -80,3 +80,29 @@ def test_a_record_of_another_release_is_repeated_with_a_warning(first, caplog):
     again = genlace.run("scan", settings="old.json", out="again")
     assert "is from genlace 0.0.1" in caplog.text
     assert again.summary == first.summary
+
+
+def test_the_home_folder_is_understood_and_never_named(study, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    genlace.run("scan", settings="~/study.toml", brain="~/brain.tsv", out="~/first")
+    assert tmp_path.name not in Path("first/run.json").read_text()
+    monkeypatch.chdir("first")
+    again = genlace.run("scan", settings="run.json", out="~/again")
+    assert again.summary == genlace.load_result("~/first").summary
+
+
+def test_files_listed_by_subject_must_be_named_again(study):
+    genlace.run("simulate", design="timeseries", subjects=8, out="rest")
+    files = sorted(Path("rest/timeseries").iterdir())
+    genlace.run("connectivity", timeseries=files, labels="rest/labels.tsv", splits=2, out="first")
+    assert "sub-" not in Path("first/run.json").read_text()
+    with pytest.raises(InputError, match="Type --timeseries again"):
+        genlace.run("connectivity", settings="first/run.json", out="again")
+    assert genlace.run("connectivity", settings="first/run.json", timeseries=files, out="again")
+
+
+def test_a_folder_shared_without_its_subjects_still_opens(first):
+    Path("first/subjects.tsv").unlink()
+    assert genlace.run("enrich", result="first", genes="genes.bed").summary == first.summary
+    assert "subjects" not in genlace.load_result("first").tables
+    assert not Path("first/subjects.tsv").exists()

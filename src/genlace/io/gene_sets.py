@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from genlace.io.genes import read_described_sets
+from genlace.io.names import distinct_names
 from genlace.io.text import as_paths
 
 type GeneSets = (
@@ -28,8 +29,7 @@ def gene_set_table(sets: GeneSets) -> pd.DataFrame:
         sources = {"gene_sets": {name: ("", tuple(genes)) for name, genes in sets.items()}}
     else:
         paths = as_paths(sets)
-        alike = len({path.name for path in paths}) < len(paths)
-        sources = {str(path) if alike else path.name: read_described_sets(path) for path in paths}
+        sources = dict(zip(distinct_names(paths), map(read_described_sets, paths), strict=True))
     rows = [
         (name, genes, source, _page_of(description, name))
         for source, described in sources.items()

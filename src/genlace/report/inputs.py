@@ -9,6 +9,7 @@ from genlace.report.references import cited_in
 from genlace.report.tables import table
 from genlace.report.wording import listed
 from genlace.results import Result
+from genlace.results.record import LISTED
 
 _KINDS = {
     "snp": "SNPs",
@@ -73,9 +74,11 @@ def _setting(value: object) -> str:
     match value:
         case list():
             return ", ".join(map(_setting, value))
+        case dict():
+            return f"{value.get(LISTED)} files"
         case True:
             return "yes"
-        case str() if Path(value).is_absolute():
+        case str() if Path(value).is_absolute() or value.startswith("~"):
             return Path(value).name
     return str(value)
 

@@ -2,8 +2,6 @@
 
 import hashlib
 import platform
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -13,6 +11,7 @@ from typing import Any
 
 from genlace.parallel import map_blocks
 from genlace.results.folder import final_path
+from genlace.results.record import LISTED
 
 _PACKAGES = ("genlace", "numpy", "scipy", "pandas", "numba", "scikit-learn", "nilearn")
 
@@ -34,7 +33,7 @@ def describe_inputs(files: Sequence[Path], subject_files: Sequence[Path] = ()) -
     private = set(subject_files)
     named = [path for path in dict.fromkeys(files) if path not in private and path.is_file()]
     described = [
-        {"name": path.name, "path": final_path(path), "bytes": path.stat().st_size, "sha256": sha}
+        {"name": path.name, "path": portable(path), "bytes": path.stat().st_size, "sha256": sha}
         for path, sha in zip(named, _checksums(named), strict=True)
     ]
     if private:
@@ -53,34 +52,22 @@ def describe_inputs(files: Sequence[Path], subject_files: Sequence[Path] = ()) -
 def repeatable(setting: Any, subject_files: Sequence[Path], *, may_be_name: bool) -> Any:
     """A path option as it holds from any working folder, and with no subject's ID in it.
 
-    Per-subject files that a shell listed one by one become a pattern again.
+    Of per-subject files that a shell listed one by one, only their number is kept.
     """
     if not setting or (may_be_name and not Path(setting).exists()):
         return setting
     if isinstance(setting, str):
-        return str(final_path(Path(setting).expanduser()))
-    private = {final_path(path) for path in subject_files}
-    paths = [final_path(Path(name).expanduser()) for name in setting]
-    listed = [path for path in paths if path in private]
-    return [str(path) for path in paths if path not in private] + _patterns(listed)
+        return portable(Path(setting))
+    if {final_path(Path(name)) for name in setting} & set(map(final_path, subject_files)):
+        return {LISTED: len(setting)}
+    return [portable(Path(name)) for name in setting]
 
 
-def _patterns(paths: Sequence[Path]) -> list[str]:
-    """Globs with a star for each word in which the paths differ.
-
-    >>> _patterns([Path("/d/sub-01/sub-01_bold.nii"), Path("/d/sub-12/sub-12_bold.nii")])
-    ['/d/sub-*/sub-*_bold.nii']
-    """
-    shapes = defaultdict(list)
-    for path in paths:
-        words = re.split(r"([\W_]+)", str(path))
-        shapes[tuple(words[1::2])].append(words)
-    patterns = []
-    for alike in shapes.values():
-        words = [own[0] if len(set(own)) == 1 else "*" for own in zip(*alike, strict=True)]
-        lone = str(Path("".join(words)).with_name("*")) if len(alike) == 1 else None
-        patterns.append(lone or "".join(words))
-    return patterns
+def portable(path: Path) -> str:
+    """An absolute path, from ``~`` if it is in the home folder, which is named for a person."""
+    path, home = final_path(path), Path.home()
+    at_home = home.name and path.is_relative_to(home)
+    return str("~" / path.relative_to(home) if at_home else path)
 
 
 def _checksums(paths: Sequence[Path]) -> list[str]:

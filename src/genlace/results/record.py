@@ -17,6 +17,8 @@ RECORD = "run.json"
 BLOCKS = "blocks"
 # A subfolder of per-subject files lists them itself, which keeps their names out of run.json.
 LISTING = ".files.json"
+# Stands, with their number, for per-subject files that an option named one by one.
+LISTED = "files_listed"
 _TYPES = {
     **dict.fromkeys(["kind", "summary"], str),
     **dict.fromkeys(["settings", "versions", "headline", "tables"], dict),

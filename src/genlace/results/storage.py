@@ -71,7 +71,12 @@ def load_result(path: str | os.PathLike[str]) -> Result:
     """
     folder = result_folder(path)
     run = read_record(folder)
-    tables = {name: _load_table(folder, name, about) for name, about in run["tables"].items()}
+    tables = {
+        name: _load_table(folder, name, about)
+        for name, about in run["tables"].items()
+        # A folder is shared without its subjects' IDs.
+        if name != "subjects" or (folder / table_file(name)).exists()
+    }
     arrays = _load_arrays(folder / _ARRAYS) if _ARRAYS in run["files"] else {}
     found = {key: run[key] for key in _FOUND}
     return Result(**found, tables=tables, arrays=arrays, run=run, path=folder)
@@ -79,7 +84,8 @@ def load_result(path: str | os.PathLike[str]) -> Result:
 
 def result_folder(path: str | os.PathLike[str]) -> Path:
     """The folder that ``path`` names, if it holds a result."""
-    folder = Path(path).parent if Path(path).name == RECORD else Path(path)
+    path = Path(path).expanduser()
+    folder = path.parent if path.name == RECORD else path
     recover(folder)
     run = read_record(folder)
     if "tables" not in run:

@@ -43,9 +43,9 @@ def run(command: str, /, settings: str | os.PathLike[str] | None = None, **optio
     """
     declared = settings_of(command)
     typed = {name: value for name, value in options.items() if value is not None}
-    source = Path(settings or "")
+    source = Path(settings or "").expanduser()
     content = read_settings_file(source) if settings else {}
-    chosen = declared.from_options(options_in(content, source, command) | typed)
+    chosen = declared.from_options(options_in(content, source, command, typed))
     workflow = importlib.import_module(f"genlace.workflows.{command}")
     with compute_on(chosen.threads, getattr(chosen, "scheduler", None)):
         if is_record(content):

@@ -16,6 +16,7 @@ from genlace.results.record import write_record
 from genlace.results.storage import seal, write_tables
 from genlace.workflows.annotation import Annotator, read_annotation
 from genlace.workflows.inputs import input_paths
+from genlace.workflows.settings.coercion import is_path
 from genlace.workflows.settings.common import Output, Preset, Settings
 
 __all__ = ["open_result", "publish", "read_annotation", "record_run"]
@@ -74,7 +75,7 @@ def describe_run(settings: Settings, subject_files: Sequence[Path] = ()) -> dict
     """The command with its settings, versions and inputs."""
     plain = settings.to_json()
     for item in fields(settings):
-        if any(word in (item.metadata["metavar"] or "") for word in ("FILE", "DIR", "GLOB")):
+        if is_path(item):
             named = item.metadata["metavar"].startswith("NAME")
             plain[item.name] = repeatable(plain[item.name], subject_files, may_be_name=named)
     return {

@@ -32,7 +32,7 @@ def check_repeat(
     }
     untyped = replace(settings, **dict.fromkeys(typed))
     for now in describe_inputs(named_files(untyped)):
-        if checksums.get(str(now["path"]), now["sha256"]) != now["sha256"]:
+        if checksums.get(now["path"], now["sha256"]) != now["sha256"]:
             raise InputError(
                 f"{now['path']}: it has changed since the run that {source} records, so this "
                 "would not repeat that run. Restore it, or type its option to use it as it is."

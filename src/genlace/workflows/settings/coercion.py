@@ -27,6 +27,11 @@ def flag(declared: Field[Any]) -> str:
     return "--" + declared.name.replace("_", "-")
 
 
+def is_path(declared: Field[Any]) -> bool:
+    """Whether an option names files or folders."""
+    return any(word in (declared.metadata["metavar"] or "") for word in ("FILE", "DIR", "GLOB"))
+
+
 def value_type(declared: Field[Any]) -> Any:
     """An option's type, less ``| None``."""
     if isinstance(declared.type, UnionType):
@@ -70,4 +75,7 @@ def _coerce(declared: Field[Any], kind: Any, value: Any) -> Any:
         raise InputError(f"{flag(declared)} is {value}. Give at least {low:g}.")
     if high is not None and not value <= high:
         raise InputError(f"{flag(declared)} is {value}. Give at most {high:g}.")
+    # As a shell would, which neither a settings file nor Python does.
+    if is_path(declared) and str(value).startswith("~/"):
+        value = Path(value).expanduser()
     return kind(value)

@@ -28,8 +28,10 @@ def is_record(content: dict[str, Any]) -> bool:
     return "format_version" in content
 
 
-def options_in(content: dict[str, Any], path: Path, command: str) -> dict[str, Any]:
-    """The options that a settings file gives, or that repeat a record's run."""
+def options_in(
+    content: dict[str, Any], path: Path, command: str, typed: dict[str, Any]
+) -> dict[str, Any]:
+    """The options that a settings file gives, or that repeat a record's run. ``typed`` ones win."""
     if is_record(content):
         if (recorded := content.get("command")) == "python":
             raise InputError(f"{path}: it records a fit made in Python. Run that script again.")
@@ -38,4 +40,10 @@ def options_in(content: dict[str, Any], path: Path, command: str) -> dict[str, A
         if not isinstance(content.get("settings"), dict):
             raise InputError(f"{path}: it has lost its settings. Restore it, or type the options.")
         content = {k: v for k, v in content["settings"].items() if k not in _UNREPEATED}
-    return {key.replace("-", "_"): value for key, value in content.items()}
+        for name in content.keys() - typed.keys():
+            if isinstance(content[name], dict):
+                raise InputError(
+                    f"{path}: it leaves out the files of --{name}, whose names hold subject IDs. "
+                    f"Type --{name} again."
+                )
+    return {key.replace("-", "_"): value for key, value in content.items()} | typed
