@@ -181,6 +181,8 @@ def test_only_a_resumable_run_keeps_its_blocks(tmp_path):
     assert snapshot(tmp_path) == {}
     with pytest.raises(KeyboardInterrupt):
         interrupted(resumable=True)
+    with pytest.raises(InputError, match="holds an unfinished scan"):
+        interrupted()
     with write_folder(out, resumable=True) as folder:
         assert snapshot(folder) == {"blocks": False, "blocks/0.npz": "done"}
         assert write_record(folder, {})["files"] == ["run.json"]

@@ -97,6 +97,12 @@ def _claim(swap: Swap, shown: Path, *, keep_blocks: bool) -> Iterator[None]:
             f"{shown}: it cannot be written ({error.strerror}: {error.filename}). "
             "Choose another --out."
         ) from None
+    if not keep_blocks and any((swap.new / BLOCKS).glob("*")):
+        lock.release()
+        raise InputError(
+            f"{workspace}: it holds an unfinished scan. Finish that, delete this folder, or choose "
+            "another --out."
+        )
     try:
         _tidy(swap, keep_blocks)
         yield
