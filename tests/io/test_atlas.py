@@ -167,3 +167,15 @@ def test_any_table_gives_an_atlas_or_an_input_error(tmp_path_factory, rows):
 def test_a_row_of_units_shifts_no_number(save):
     atlas = read_atlas(save("region,x,y,z\n,-,-,-\nA,1,2,3\nB,4,5,6\n"))
     assert label_regions(["ROI_1", "ROI_2"], atlas)["x"].tolist() == [1, 4]
+
+
+@pytest.mark.parametrize(
+    ("columns", "text"),
+    [
+        (["ROI_1", "ROI_2"], "region,network\nA,x\nB,y\nC,z\n"),
+        (["power_001", "power_002"], "label,region,network\n1,A,x\n2,B,y\n"),
+    ],
+)
+def test_another_atlas_is_not_matched_by_the_order_of_its_rows(save, columns, text):
+    with pytest.raises(InputError, match="none of its regions"):
+        label_regions(columns, read_atlas(labels=save(text)))

@@ -81,7 +81,8 @@ def _read_regions(path: Path) -> pd.DataFrame:
         table = table[(table.notna() & table.ne("")).any(axis=1)]
         for row in table.index[table["region"] == ""]:
             raise InputError(f"{sheet.rows.place(row)}: the region has no name. Give it one.")
-    if "label" not in table:
+    numbered = "label" in table
+    if not numbered:
         table["label"] = range(1, len(table) + 1)
     if not by_name:
         table["region"] = table["label"].map("region_{:03}".format)
@@ -96,7 +97,7 @@ def _read_regions(path: Path) -> pd.DataFrame:
             f"{sheet.rows.place(row)}: the region {table['region'][row]} lies over "
             f"{_FURTHEST_MM} mm from the origin. Give x, y and z in millimetres."
         )
-    table.attrs = {"source": path.name, "named": by_name}
+    table.attrs = {"source": path.name, "named": by_name, "numbered": numbered}
     return complete_atlas(table)
 
 

@@ -153,6 +153,12 @@ def _by_number(names: pd.Index, atlas: pd.DataFrame) -> np.ndarray:
     rows = np.full(len(names), -1)
     if parts[0].nunique() != 1 or atlas["label"].hasnans:
         return rows
+    # Row order stands for numbers only in a list of all the regions, and Power's have their own.
+    of_power = parts[0].iloc[0] == "power_" and atlas.attrs.get("named")
+    if of_power and len(atlas) != len(power_atlas()):
+        return rows
+    if not of_power and not atlas.attrs.get("numbered", True) and len(atlas) != len(parts):
+        return rows
     numbers, labels = parts[1].astype(int), pd.Index(atlas["label"].astype(int))
     if numbers.min() == 0 and 0 not in labels:
         # Counted from 0, as NumPy does. Only a full set of columns shows that for sure.
