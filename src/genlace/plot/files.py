@@ -1,6 +1,5 @@
 """Write a figure as files that a journal accepts."""
 
-import struct
 import threading
 import warnings
 from collections.abc import Callable
@@ -8,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
-from isal import isal_zlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.image import imsave
 
 PAGE_WIDTH = 7.2
 """In inches: two columns of a journal."""
@@ -43,29 +41,7 @@ def write_figure(draw: Callable[[Figure], object], height: float, stem: Path) ->
         draw(figure)
         # With a layout engine, `savefig` would draw each format twice.
         canvas.draw()
-        png.write_bytes(_png(np.asarray(canvas.buffer_rgba())))
+        imsave(png, canvas.buffer_rgba(), dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 1})
         figure.set_layout_engine(None)
         figure.savefig(svg, metadata={"Date": None})
     return svg
-
-
-def _png(pixels: np.ndarray) -> bytes:
-    """RGBA pixels as a PNG file.
-
-    Pillow always searches for row filters, which takes ten times as long and gains nothing on
-    line art.
-    """
-    height, width, _ = pixels.shape
-    rows = np.zeros((height, 1 + 4 * width), np.uint8)  # The leading 0 means no filter.
-    rows[:, 1:] = pixels.reshape(height, -1)
-    dots_per_metre = round(_DOTS_PER_INCH / 0.0254)
-    chunks = [
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0),
-        b"pHYs" + struct.pack(">IIB", dots_per_metre, dots_per_metre, 1),
-        b"IDAT" + isal_zlib.compress(rows.data, 1),
-        b"IEND",
-    ]
-    framed = (
-        (len(part) - 4).to_bytes(4) + part + isal_zlib.crc32(part).to_bytes(4) for part in chunks
-    )
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
