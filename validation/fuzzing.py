@@ -86,7 +86,7 @@ SAMPLES = {
     ),
     "risks.tsv": (
         read_weights,
-        "STRONGEST SNP-RISK ALLELE\tCHR_POS\tOR or BETA\t95% CI (TEXT)\nrs1-A\t5\t0.2\tdecrease\n",
+        "STRONGEST SNP-RISK ALLELE\tP-VALUE\tOR or BETA\t95% CI (TEXT)\nrs1-A\t1E-9\t2\t[NR]\n",
     ),
     "a.pvar": (
         lambda path: read_pvar(path)[0],

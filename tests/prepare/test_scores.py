@@ -10,6 +10,10 @@ import genlace
 from genlace.io.weights import read_weights
 from genlace.prepare.alleles import match_variants
 from genlace.prepare.scores import add_scores, average_networks, polygenic_score
+from genlace.workflows.annotation import Annotator
+from genlace.workflows.inputs import read_cohort_files
+from genlace.workflows.scores import apply_scores
+from genlace.workflows.settings.scan import ScanSettings
 from validation.plain_cohorts import as_genotypes, as_table, unrelated_calls, write_cohort
 
 CATALOG = """\
@@ -121,3 +125,20 @@ def test_network_averages_weigh_measures_alike():
     assert_allclose(averages, [[0, -(0.5**0.5)], [0, np.nan], [0, 0.5**0.5]])
     with pytest.raises(genlace.InputError, match="--atlas or --labels"):
         average_networks(brain, pd.Series(dtype=str))
+
+
+def test_a_trait_and_a_p_value_choose_the_rows_of_a_catalog_score(tmp_path):
+    (tmp_path / "catalog.tsv").write_text(CATALOG + '"Weight\t1\t4000\trs3-A\t99\t5\t[NR]\n')
+    (tmp_path / "pgs.txt").write_text(PGS)
+    genotypes = as_genotypes(unrelated_calls(np.random.default_rng(2), 30, 5))
+    files = write_cohort(tmp_path, genotypes, None) | {"out": tmp_path / "out"}
+
+    def scores(*names):
+        choices = {"score": [tmp_path / name for name in names], "trait": "height"}
+        settings = ScanSettings.from_options(files | choices | {"catalog_p": 1e-20})
+        return apply_scores(read_cohort_files(settings), settings, Annotator())[0].genotypes
+
+    score = scores("catalog.tsv", "pgs.txt").to_frame()["catalog"]
+    assert np.corrcoef(score, genotypes.read()[:, 0])[0, 1] == pytest.approx(1)
+    with pytest.raises(genlace.InputError, match=r"pgs\.txt: --trait and --catalog-p choose"):
+        scores("pgs.txt")

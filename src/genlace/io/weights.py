@@ -1,14 +1,17 @@
 """Weights of a polygenic score: PGS Catalog, GWAS Catalog, or a plain table."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from genlace.data.annotation import standard_chromosomes
 from genlace.errors import InputError
+from genlace.io.catalog import choose_associations, read_catalog_cells, refuse_choices
 from genlace.io.lists import CHROMOSOME_HEADERS, POSITION_HEADERS
-from genlace.io.tables import Sheet, read_sheet
+from genlace.io.tables.sheet import Sheet, sheet_from_rows
+from genlace.numerics.types import Floats
 
 _RISK_ALLELE = "STRONGEST SNP-RISK ALLELE"
 _IDS = ("hm_rsID", "rsID", "id", "snp", "variant_id", "MarkerName")
@@ -18,7 +21,9 @@ _RATIOS = ("OR", "odds_ratio", "HR", "hazard_ratio")
 _NOT_ADDITIVE = ("is_haplotype", "is_diplotype", "is_interaction", "is_dominant", "is_recessive")
 
 
-def read_weights(path: str | os.PathLike[str]) -> pd.DataFrame:
+def read_weights(
+    path: str | os.PathLike[str], *, trait: str | None = None, p_value: float | None = None
+) -> pd.DataFrame:
     """Read the weights of a polygenic score.
 
     Parameters
@@ -26,6 +31,8 @@ def read_weights(path: str | os.PathLike[str]) -> pd.DataFrame:
     path
         A PGS Catalog scoring file, a GWAS Catalog download, or a table with each SNP's ID or
         position, effect allele and weight. Without a header, its columns are ID, allele, weight.
+    trait, p_value
+        Choose from a GWAS Catalog download, as in `read_snps`.
 
     Returns
     -------
@@ -33,8 +40,12 @@ def read_weights(path: str | os.PathLike[str]) -> pd.DataFrame:
         ``id``, ``chromosome``, ``position``, ``counted_allele`` (the effect allele),
         ``other_allele`` and ``weight``. Odds ratios become their logarithms.
     """
-    sheet = read_sheet(path, header=None)
-    table, notes = _from_catalog(sheet) if sheet.find(_RISK_ALLELE) else _from_columns(sheet)
+    sheet = sheet_from_rows(*read_catalog_cells(Path(path)), header=None)
+    if sheet.find(_RISK_ALLELE):
+        table, notes = _from_catalog(*choose_associations(sheet, trait, p_value))
+    else:
+        refuse_choices(sheet.source, trait, p_value)
+        table, notes = _from_columns(sheet)
     usable = np.isfinite(table["weight"]) & (table["counted_allele"] != "")
     if not usable.any():
         raise InputError(
@@ -95,7 +106,7 @@ def _from_columns(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
     ), []
 
 
-def _from_catalog(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
+def _from_catalog(sheet: Sheet, strength: Floats) -> tuple[pd.DataFrame, list[str]]:
     """Each SNP takes its most significant row. A unit in the interval's text marks a beta."""
     named = _text(sheet, _RISK_ALLELE).str.extract(r"^\s*([^\s;]+?)\s*-\s*([ACGT]+)\s*$").fillna("")
     effects = pd.to_numeric(sheet.text(sheet.require("OR or BETA")), errors="coerce")
@@ -104,13 +115,12 @@ def _from_catalog(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
     weights = effects.mask(falls, -effects.abs()).where(falls | rises, _logarithm(effects))
     table = _table(named[0], _text(sheet, "CHR_ID"), _text(sheet, "CHR_POS"))
     table = table.assign(counted_allele=named[1], other_allele="", weight=weights)
-    strength = pd.to_numeric(_text(sheet, "PVALUE_MLOG"), errors="coerce")
-    table = table.loc[strength.sort_values(ascending=False, kind="stable").index]
+    table = table.iloc[np.argsort(-strength, kind="stable")]
     usable = table["weight"].notna() & (table["id"] != "")
     repeats = table["id"].where(usable).duplicated() & usable
     notes = []
     if repeats.any():
         notes.append(f"{repeats.sum():,} rows repeat a SNP, whose strongest row is used.")
     if (traits := _text(sheet, "DISEASE/TRAIT")[usable].nunique()) > 1:
-        notes.append(f"the score mixes {traits} traits. Keep one trait's rows if they differ.")
+        notes.append(f"the score mixes {traits} traits. --trait chooses among them.")
     return table[~repeats], notes

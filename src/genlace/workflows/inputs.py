@@ -115,9 +115,10 @@ def _named_covariates(settings: Covariates) -> list[str]:
 def _read_snps(settings: CohortFiles) -> pd.DataFrame | None:
     if settings.snps:
         return read_snps(settings.snps, trait=settings.trait, p_value=settings.catalog_p)
-    if settings.trait is not None or settings.catalog_p is not None:
+    choosing = settings.trait is not None or settings.catalog_p is not None
+    if choosing and not getattr(settings, "score", ()):
         raise InputError(
-            "--trait and --catalog-p choose from a GWAS Catalog download. Add --snps FILE."
+            "--trait and --catalog-p choose from a GWAS Catalog download. Add --snps or --score."
         )
     return None
 

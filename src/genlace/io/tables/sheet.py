@@ -23,6 +23,7 @@ from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import spans
 
 _BLOCK_CELLS = 1 << 18
+_OPENING_ROWS = 20
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -185,6 +186,15 @@ def find_column(columns: Sequence[str], *names: str) -> str | None:
     'Participant ID'
     """
     return _find(_by_name(columns), names)
+
+
+def find_header(rows: Rows, names: tuple[str, ...]) -> tuple[int, int] | None:
+    """The row and the place of the first of these column names."""
+    for row in range(min(len(rows), _OPENING_ROWS)):
+        cells = rows.row(row)[:100]
+        if (name := find_column(cells, *names)) is not None:
+            return row, cells.index(name)
+    return None
 
 
 def _by_name(columns: Sequence[str]) -> dict[str, str]:
