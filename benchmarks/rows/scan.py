@@ -3,6 +3,7 @@
 Peers that test one measure at a time run on a few, and their times are scaled to all.
 """
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,6 +26,12 @@ def scan_command(files, out, *more, threads=1, name="genlace", warm=False):
     options = [f"--{option}={path}" for option, path in files.items()]
     run = ["genlace", "scan", *options, *more, "--out", out, "--overwrite", "--quiet"]
     return time_command([*run, "--threads", threads], name, runs=1, threads=threads, warm=warm)
+
+
+def scan_call(files, out, threads):
+    options = {"statistic": "linear", "out": out, "overwrite": True, "threads": threads}
+    call = partial(genlace.run, "scan", **files, **options)
+    return time_call(call, "one thread", runs=1, threads=threads, warm=False)
 
 
 def read_and_multiply(bed, snps):
@@ -62,7 +69,11 @@ def unrelated_rows(folder):
     )
     yield Row(WORK, ours, baseline=bare.scaled(10, "a tenth of the SNPs"), most_growth=2)
     yield Row(WORK, ours, baseline=tenth, most_growth=11)
-    yield Row(WORK, scan_command(files, *options, threads=2), ours, target=1.7)
+    two = scan_command(files, *options, threads=2)
+    yield Row(f"{WORK}, start-up included", two, ours, target=1.7)
+    scan_call(small, folder / "out", threads=1)
+    one, two = (scan_call(files, folder / "out", threads) for threads in (1, 2))
+    yield Row(f"{WORK}, libraries loaded", two, one, target=1.7)
 
 
 def mouse_row(folder):

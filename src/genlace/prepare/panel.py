@@ -63,12 +63,14 @@ def sample_panel(genotypes: Genotypes) -> Panel:
 
     def read(snps: Ints) -> tuple[Tally, Ints, Ints, Ints]:
         block = genome.read(snps)
-        counts, missing = tally(block), np.isnan(block)
+        counts, missing = tally(block), np.zeros(subjects, np.intp)
         common = np.abs(counts.frequency - 0.5) <= 0.5 - _LOWEST_FREQUENCY
         common &= (counts.called >= subjects / 2) & (counts.uncommon > 0)
-        block[missing] = _MISSING
-        calls = np.rint(block.T[common]).astype(np.int8)
-        return counts, snps[common], calls, missing.sum(axis=1)
+        if (counts.called < subjects).any():
+            gaps = np.isnan(block)
+            block[gaps], missing = _MISSING, gaps.sum(axis=1)
+        calls = (np.rint(block) if counts.fractional.any() else block).T.astype(np.int8)
+        return counts, snps[common], calls[common], missing
 
     rounds = max(1, -(-eligible.size // _SNPS_PER_ROUND))
     blocks = [read(eligible[:0])] if eligible.size == 0 else []

@@ -71,14 +71,16 @@ def screen_block(block: Floats, cohort: Cohort, snps: slice | Ints) -> Screen:
     uncommon = counts.uncommon
     continuous = cohort.genotypes.continuous[snps]
     uncommon[continuous] = [_uncommon(column) for column in block.T[continuous]]
-    testable = is_autosomal(cohort.genotypes.variants.iloc[snps]) & ~counts.fractional & ~continuous
+    miscalled = _miscalled(block, counts, ~counts.fractional & ~continuous, cohort)
+    if miscalled.any():
+        miscalled &= is_autosomal(cohort.genotypes.variants.iloc[snps])
     faults = [
         counts.called < min(FEWEST_OBSERVED, subjects),
         uncommon == 0,
         uncommon < FEWEST_CARRIERS,
         too_many_missing(1 - counts.called / subjects, cohort.snp_norms.missing_rate, subjects)
         & ~continuous,
-        _miscalled(block, counts, testable, cohort),
+        miscalled,
     ]
     return Screen(
         fault=np.select(faults, range(1, len(faults) + 1)),

@@ -35,19 +35,20 @@ class BlockScanner:
         # Weak pairs are worth refitting only if they are written out, and no kinship is solved.
         exact = self.keep_all and not self.statistic.model.mixed
         tested = self.statistic.test(calls, block.chromosome, exact)
-        strength = np.nan_to_num(tested.strength, nan=-1)
+        strength = np.fmax(tested.strength, -1)
         best = strength.argmax(axis=1)
         rows = np.flatnonzero(strength[np.arange(best.size), best] >= 0)
         sets = {
             "best": (rows, best[rows]),
             "strong": np.nonzero(strength >= self.statistic.strength_at(self.keep_below)),
         }
+        testable = strength >= 0
         if self.keep_all:
-            sets["all"] = np.nonzero(strength >= 0)
-        bins = np.minimum(strength[strength >= 0] / BIN_WIDTH, BINS - 1).astype(np.intp)
+            sets["all"] = np.nonzero(testable)
+        bins = np.minimum(strength[testable] / BIN_WIDTH, BINS - 1).astype(np.intp)
         arrays = screen._asdict() | {
             "histogram": np.bincount(bins, minlength=BINS).astype(np.int32),
-            "tested": np.count_nonzero(strength >= 0, axis=0),
+            "tested": np.count_nonzero(testable, axis=0),
             "above_median": np.count_nonzero(strength > self.statistic.strength_at(0.5), axis=0),
         }
         places = block.snps[screen.fault == 0]

@@ -153,10 +153,11 @@ def _summary(headline: dict[str, Any], tables: dict[str, pd.DataFrame]) -> str:
     rate = f"a false discovery rate of {headline['fdr']:g}"
     if len(loci):
         lead, pairs = loci.iloc[0], tables["hits"]["locus"].isin(loci["locus"]).sum()
+        text += f"At {rate}, {_count(pairs, 'pair passes', 'pairs pass')}, in "
+        text += f"{_count(len(loci), 'locus', 'loci')}. "
+        if (passing := headline["n_loci"]) < len(loci):
+            text += f"When each locus counts once, {_count(passing, 'passes', 'pass')}. "
         text += (
-            f"At {rate}, {_count(headline['n_loci'], 'locus passes', 'loci pass')}. "
-            f"Counted pair by pair, {_count(pairs, 'pair passes', 'pairs pass')}, in "
-            f"{_count(len(loci), 'locus', 'loci')}. "
             f"The strongest is {lead['lead_snp']} with {lead['measure']} "
             f"(-log10 p = {lead['neg_log10_p']:.1f})."
         )

@@ -1,5 +1,7 @@
 """The page of a genome-wide scan."""
 
+import pandas as pd
+
 from genlace.plot.genome import manhattan, qq
 from genlace.report.biology import enrichment_methods, enrichment_section
 from genlace.report.blocks import Account, Fact, Fold, Picture, Section, Text
@@ -51,10 +53,10 @@ def account(result: Result) -> Account:
 
 
 def _loci(result: Result) -> Section:
-    loci = with_annotation(result, result.loci.head(MOST_ROWS), "lead_snp", "measure")
+    loci = with_annotation(result, _placed(result.loci.head(MOST_ROWS)), "lead_snp", "measure")
     hits = table(
         "Pairs that pass",
-        result.hits,
+        _placed(result.hits),
         [
             *("snp", "chromosome", "position", "counted_allele", "allele_frequency", "measure"),
             *("n", "correlation", "beta", "standard_error", "neg_log10_p", "q_value", "locus"),
@@ -92,6 +94,11 @@ def _loci(result: Result) -> Section:
             genotype_picture(result),
         ],
     )
+
+
+def _placed(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Blank the positions of 0, which stand for unknown."""
+    return pairs.assign(position=pairs["position"].where(pairs["position"] > 0))
 
 
 def _scores(result: Result) -> Section:
