@@ -32,7 +32,9 @@ class PythonReference(SphinxDirective):
 
 def describe_command(command):
     settings = settings_of(command)
-    declared = sorted(fields(settings), key=_panel)
+    declared = sorted(
+        fields(settings), key=lambda item: (_panel(item), item.default is not MISSING)
+    )
     arguments = [flag(item) for item in declared if item.metadata["positional"]]
     parts = [
         f"## genlace {command}",
