@@ -103,7 +103,7 @@ def test_forward_selection_equals_a_loop_over_regressions(seed):
     mixing = np.eye(10) + rng.standard_normal((10, 10)) * (rng.random((10, 10)) < 0.2)
     units = standardise((mixing @ rng.standard_normal((10, 80))).T).T / np.sqrt(80)
     groups, hurdle, most = np.arange(10) // 2, 0.08, 3
-    members, partial = select_neighbours(
+    members, partial, _ = select_neighbours(
         np.ascontiguousarray(units), np.arange(3), groups, np.array(hurdle), np.full(3, most)
     )
     for target in range(3):

@@ -6,7 +6,7 @@ import numpy as np
 
 from genlace.numerics.jit import vector_kernel
 from genlace.numerics.products import cross
-from genlace.numerics.types import Floats, Ints
+from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import map_blocks, spans
 
 NONE = -1
@@ -22,6 +22,19 @@ class Neighbourhoods(NamedTuple):
     """The chosen columns in the order of choice, padded with `NONE`."""
     partial: Floats
     """The target's correlation with every column, given the members. NaN for a member itself."""
+    dependent: Mask
+    """Targets x members x members: whether the last is passed over when the other's group is barred."""
+
+    def apart_from(self, rows: Ints, others: Ints, groups: Ints) -> Ints:
+        """The members of these rows, less those that owe their place to the group of ``others``.
+
+        Chosen for how they fit beside a column, such members would flatter that column's test.
+        """
+        members = self.members[rows]
+        own = (members != NONE) & (groups[members] == groups[others, None])
+        pairs, slots = np.nonzero(own)
+        members[pairs] = np.where(self.dependent[rows[pairs], slots], NONE, members[pairs])
+        return members
 
 
 def select_neighbours(
@@ -60,7 +73,31 @@ def select_neighbours(
         batches = [waiting[span] for span in spans(waiting.size, _TARGETS_AT_ONCE)]
         lacking = np.concatenate(list(map_blocks(advance, batches)))
         waiting, wanted = waiting[lacking != NONE], lacking[lacking != NONE]
-    return Neighbourhoods(members[:, : (members != NONE).sum(axis=1).max(initial=0)], partial)
+    members = members[:, : (members != NONE).sum(axis=1).max(initial=0)]
+    dependent = np.zeros((*members.shape, members.shape[1]), dtype=bool)
+    for target, chosen, bars, answer in zip(targets, members, hurdles, dependent, strict=True):
+        columns = np.append(chosen[chosen != NONE], target)
+        _find_dependent(
+            rows[np.ix_(row_of[columns], columns)], groups[columns], bars[columns], answer
+        )
+    return Neighbourhoods(members, partial, dependent)
+
+
+@vector_kernel
+def _find_dependent(correlations: Floats, groups: Ints, hurdles: Floats, dependent: Mask) -> None:
+    """Select again among the members, without each in turn. The target comes last."""
+    count = groups.size - 1
+    places, again, unused = np.arange(count + 1), np.empty(count, np.intp), np.empty(count + 1)
+    for barred in range(count):
+        open_groups = groups.copy()
+        for member in range(count):
+            again[member], dependent[barred, member] = NONE, True
+            if groups[member] == groups[barred]:
+                open_groups[member] = groups[count]
+        _select((correlations, places, open_groups), count, hurdles, again, unused)
+        for member in again:
+            if member != NONE:
+                dependent[barred, member] = False
 
 
 @vector_kernel

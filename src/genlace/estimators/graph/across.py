@@ -10,7 +10,6 @@ from genlace.estimators.graph.marginal import Part, per_subject_correlation
 from genlace.estimators.graph.neighbours import (
     find_neighbours,
     screening_limit,
-    without_own_nodes,
 )
 from genlace.estimators.graph.variables import UNPLACED, Variables
 from genlace.numerics.forward import NONE
@@ -62,7 +61,8 @@ def _test_part(
     by_column = np.ones(1)
     if gains is not None:
         by_column = np.hstack([gains.T, np.ones((measures.size,) * 2)])
-    members, partial = find_neighbours(variables, measures, n_loci, by_column)
+    near = find_neighbours(variables, measures, n_loci, by_column)
+    members, partial = near.members, near.partial
 
     subjects = variables.scores.shape[1]
     correlation = per_subject_correlation(partial[:, :n_snps].T, subjects, marginal.n)
@@ -78,7 +78,7 @@ def _test_part(
         doubtful[:, measure] |= variables.node[:n_snps] == variables.node[members[measure, place]]
     snps, places = np.nonzero(doubtful & ~np.isnan(marginal.z))
     pairs, scale = np.column_stack([snps, measures[places]]), scale[snps, places]
-    given = without_own_nodes(members[places], pairs, variables.node)
+    given = near.apart_from(places, snps, variables.node)
     as_measured = _weaker_in_ld(variables, snps, members[places])
     full = variables.test(pairs, given, as_measured)
     correlation[snps, places], z[snps, places] = full.correlation, full.z * scale

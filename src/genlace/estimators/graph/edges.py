@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 
 from genlace.estimators.graph.columns import Columns
-from genlace.estimators.graph.evidence import Evidence
+from genlace.estimators.graph.evidence import Evidence, has_support
 from genlace.estimators.graph.variables import UNPLACED, unit_rows
 from genlace.numerics.tails import p_of_z
 from genlace.numerics.types import Ints
 
 KINDS = ("snp-brain", "brain-brain", "snp-snp")
-MARGINAL_SUPPORT = 0.01
 # A SNP stays a suspect until the lead fits 100 times better, in likelihood.
 _LIKELIHOOD_GAP = 2 * np.log(100)
 _LEAST_RIVAL_R2 = 0.2
@@ -24,9 +23,7 @@ def edge_table(
     first, second = links["first"].to_numpy(), links["second"].to_numpy()
     source = columns.table.iloc[first].reset_index(drop=True)
     marginal = _marginal_support(links, evidence)
-    supported = (marginal["marginal_correlation"] * links["partial_correlation"] > 0) & (
-        marginal["marginal_p_value"] <= MARGINAL_SUPPORT
-    )
+    supported = has_support(links["partial_correlation"].to_numpy(), *marginal.to_numpy().T)
     edges = pd.DataFrame(
         {
             "source": source["name"],

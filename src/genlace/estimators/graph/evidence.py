@@ -14,7 +14,15 @@ from genlace.estimators.graph.within import WithinTests, within_tests
 from genlace.numerics.fdr import q_values, simes
 from genlace.numerics.forward import NONE
 from genlace.numerics.tails import p_of_z
-from genlace.numerics.types import Floats, Ints
+from genlace.numerics.types import Floats, Ints, Mask
+
+MARGINAL_SUPPORT = 0.01
+_CARRIES_LINK = 0.001
+
+
+def has_support(direct: Floats, marginal: Floats, marginal_p: Floats) -> Mask:
+    """Whether the marginal test sees each direct link too, with the same sign."""
+    return (direct * marginal > 0) & (marginal_p <= MARGINAL_SUPPORT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +60,19 @@ class Evidence:
 
     @cached_property
     def locus_q(self) -> Floats:
-        """Loci x measures."""
-        return q_values(self.locus_p, self.scanned_pairs)
+        """Loci x measures. The links with marginal support must also pass by themselves.
+
+        Most false links have that support, so they would gather there if many true ones lacked it.
+        """
+        marginal, p = self.marginal, self.locus_p
+        snps, measures = np.nonzero(self.snp_p <= _CARRIES_LINK)
+        tests = marginal[snps, measures]
+        agree = has_support(self.across.z[snps, measures], tests.z, tests.p_value)
+        supported = np.zeros(p.shape, dtype=bool)
+        supported[self.loci[1][snps[agree]], measures[agree]] = True
+        q = q_values(p, self.scanned_pairs)
+        q[supported] = q_values(p[supported], self.scanned_pairs or np.count_nonzero(~np.isnan(p)))
+        return q
 
     @cached_property
     def snp_q(self) -> Floats:

@@ -36,15 +36,20 @@ def within_tests(
     own, targets = variables.take(columns), np.searchsorted(columns, nodes)
     is_snp = columns < variables.n_snps
     gains = np.where(is_snp, variables.inflation**-0.5, 1.0)
-    members, partial = find_neighbours(own, targets, n_loci, gains)
-    members = np.where(members == NONE, NONE, columns[members])
+    near = find_neighbours(own, targets, n_loci, gains)
+    members = np.where(near.members == NONE, NONE, columns[near.members])
+    near = near._replace(members=members)
 
     def test(side: Ints, inflation: float) -> WithinTests:
-        quick = partial[np.ix_(side, targets[side])]
+        quick = near.partial[np.ix_(side, targets[side])]
         quick *= np.sqrt((own.scores.shape[1] - variables.covariates) / inflation)
         first, second = side[_candidates(quick, nodes[side], members[side], variables.node, asked)]
         pairs = np.column_stack([nodes[first], nodes[second]])
-        given = np.sort(np.hstack([members[first], members[second]]), axis=1)
+        ends = (first, second), (second, first)
+        given = np.hstack(
+            [near.apart_from(end, nodes[other], variables.node) for end, other in ends]
+        )
+        given.sort(axis=1)
         given[:, 1:][given[:, 1:] == given[:, :-1]] = NONE
         given = without_own_nodes(given, pairs, variables.node)
         return WithinTests(pairs, given, variables.test(pairs, given, inflation=inflation))
