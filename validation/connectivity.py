@@ -65,6 +65,15 @@ def moving_children(rng):
     return {"timeseries": series, "group": group, "covariates": motion}
 
 
+def missing_regions(rng):
+    """The groups are equally connected. Most patients lack a region of each network."""
+    group = np.repeat(["patient", "control"], [12, 48])
+    series = [draw(rng, 0.6, 100, rng.uniform(0.7, 0.9)) for _ in group]
+    for run in series[:11]:
+        run[:, [0, rng.integers(3, 6)]] = np.nan
+    return {"timeseries": series, "group": group}
+
+
 # Each with its share of --runs.
 NULLS = {
     autocorrelated: 1,
@@ -73,6 +82,7 @@ NULLS = {
     twins: 0.4,
     unequal_groups: 1,
     moving_children: 0.4,
+    missing_regions: 0.4,
 }
 
 

@@ -13,7 +13,7 @@ from genlace.estimators.connectivity.inference import estimate_contrast
 from genlace.estimators.connectivity.moments import DISTANCE, LINEAR, NONLINEAR, subject_moments
 from genlace.numerics.distance import u_centre
 from genlace.simulate.timeseries import autoregressive, network_timeseries
-from validation.connectivity import denoised
+from validation.connectivity import denoised, draw
 
 
 @pytest.fixture(scope="module")
@@ -136,6 +136,23 @@ def test_a_difference_that_motion_makes_is_adjusted_away():
         fit(series, list("AABB"), adjust="none", **options)["differences"]["q_value"] < 1e-4
     ).all()
     assert (fit(series, list("AABB"), **options)["differences"]["q_value"] > 0.05).all()
+
+
+@pytest.mark.parametrize("lacking", [slice(None), slice(0, 75)], ids=["both runs", "one run"])
+def test_regions_that_one_group_lacks_make_no_difference(lacking):
+    rng, group = np.random.default_rng(0), np.repeat(["patient", "control"], [20, 80])
+    runs = pd.MultiIndex.from_product([[1, 2], range(75)])
+    series = [pd.DataFrame(draw(rng, 0.3, 150, 0.9), runs) for _ in group]
+    whole = fit(series, list("AAABBB"), group=group)
+    for table in series[:20]:
+        table.iloc[lacking, [0, 1, 3]] = np.nan
+    gapped = fit(series, list("AAABBB"), group=group)
+    assert (gapped["differences"]["q_value"] > 0.05).all()
+    overall = [tables["connectivity"]["correlation"][:2] for tables in (whole, gapped)]
+    assert_allclose(*overall, atol=0.01)
+
+    series[:20] = [table + rng.normal(size=table.shape) for table in series[:20]]
+    assert (fit(series, list("AAABBB"), group=group)["differences"]["q_value"] < 1e-3).all()
 
 
 @settings(max_examples=4)

@@ -36,10 +36,10 @@ class Weights(NamedTuple):
 
 
 def weighted_correlation(xx: Floats, xy: Floats, yy: Floats, weights: Weights) -> Floats:
-    """The correlation of two weighted sums. Stacks of Gram matrices give a stack of answers."""
+    """The correlation of two weighted sums. Stacks of matrices or weights give a stack."""
     x, y = weights
-    scale = np.sqrt(np.maximum((xx @ x @ x) * (yy @ y @ y), 0))
-    return xy @ y @ x / np.where(scale > 0, scale, np.inf)
+    squares = np.vecdot(x, np.matvec(xx, x)) * np.vecdot(y, np.matvec(yy, y))
+    return np.vecdot(x, np.matvec(xy, y)) / np.sqrt(np.where(squares > 0, squares, np.inf))
 
 
 def dense_cca(

@@ -10,7 +10,7 @@ import pandas as pd
 from genlace.association.resampling import deal_folds
 from genlace.data import Findings
 from genlace.errors import InputError
-from genlace.estimators.connectivity.crossfit import Networks
+from genlace.estimators.connectivity.crossfit import Correlations, Networks
 from genlace.estimators.connectivity.groups import adjustment_notes, group_design, usable_groups
 from genlace.estimators.connectivity.inference import compare_groups, summarise_connections
 from genlace.estimators.connectivity.moments import LAYERS, METHODS, subject_moments
@@ -166,7 +166,7 @@ def _halves(sites: Ints, families: Ints, splits: int, rng: np.random.Generator) 
 
 def _differences(
     tests: pd.DataFrame,
-    correlations: Floats,
+    found: Correlations,
     training: Mask,
     groups: pd.Categorical,
     design: Floats,
@@ -174,9 +174,8 @@ def _differences(
 ) -> pd.DataFrame:
     """Weights that never saw the groups measure everyone alike."""
     grouped = ~groups.isna()
-    held_out = np.concatenate(correlations[: len(METHODS)]).mean(axis=1, where=~training)[
-        :, grouped
-    ]
+    observed = found.observed[: len(METHODS)].mean(axis=2, where=~training)
+    held_out = np.concatenate(observed + found.shortfall)[:, grouped]
     compared = compare_groups(held_out, groups.dropna(), design, families[grouped])
     joined = {pair: tests.join(table) for pair, table in compared.items()}
     table = pd.concat(joined, names=["group_a", "group_b"]).reset_index([0, 1])

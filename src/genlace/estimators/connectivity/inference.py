@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from genlace.association.resampling import combine_splits
+from genlace.estimators.connectivity.crossfit import Correlations
 from genlace.numerics.types import Floats, Ints, Mask
 
 
@@ -60,9 +61,12 @@ def _inverse_root(values: Floats) -> Floats:
     return np.where(values > 1e-9, values, np.inf) ** -0.5
 
 
-def summarise_connections(correlations: Floats, training: Mask, families: Ints) -> pd.DataFrame:
-    """A row for each method and pair, from layers x pairs x splits x subjects ``correlations``."""
-    linear, distance, nonlinear = (_summarise(layer, training, families) for layer in correlations)
+def summarise_connections(found: Correlations, training: Mask, families: Ints) -> pd.DataFrame:
+    """A row for each method and pair."""
+    linear, distance, nonlinear = (
+        _summarise(layer, shortfall, training, families)
+        for layer, shortfall in zip(found.observed, [*found.shortfall.mean(axis=2), 0], strict=True)
+    )
     # Either kind of dependence makes a distance correlation, and neither test is misled by
     # denoising as a test of the whole would be.
     either = np.array([linear["p_value"], nonlinear["p_value"]])
@@ -71,7 +75,9 @@ def summarise_connections(correlations: Floats, training: Mask, families: Ints) 
     return pd.concat([linear, distance], ignore_index=True)
 
 
-def _summarise(correlations: Floats, training: Mask, families: Ints) -> pd.DataFrame:
+def _summarise(
+    correlations: Floats, shortfall: Floats, training: Mask, families: Ints
+) -> pd.DataFrame:
     """The held-out mean of tests x splits x subjects ``correlations``, and a test that it is 0."""
     one = np.ones(1)
     splits = [
@@ -83,7 +89,7 @@ def _summarise(correlations: Floats, training: Mask, families: Ints) -> pd.DataF
     # Every subject is held out in turn, so the mean has the precision of the whole sample.
     variance = np.mean([split.error**2 for split in splits], axis=0) * (~training).mean()
     whole = Estimate(
-        np.mean([split.value for split in splits], axis=0),
+        np.mean([split.value for split in splits], axis=0) + shortfall,
         np.sqrt(variance),
         np.unique(families).size - 1,
     )
@@ -91,7 +97,7 @@ def _summarise(correlations: Floats, training: Mask, families: Ints) -> pd.DataF
     p_values = np.array([split.above_zero() for split in splits])
     return pd.DataFrame({"correlation": whole.value, **limits}).assign(
         p_value=combine_splits(np.maximum(p_values, np.finfo(float).tiny)),
-        training_correlation=correlations[:, training].mean(axis=1),
+        training_correlation=correlations[:, training].mean(axis=1) + shortfall,
         n=training.shape[1],
     )
 

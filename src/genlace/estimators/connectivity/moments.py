@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from genlace.estimators.connectivity.series import usable_points, varying_regions
+from genlace.estimators.connectivity.series import regions_throughout, usable_points
 from genlace.numerics.distance import centring_terms
 from genlace.numerics.jit import vector_kernel
 from genlace.numerics.regression import standardise
@@ -26,13 +26,13 @@ def subject_moments(runs: Sequence[Floats]) -> Floats:
     square of Pearson's correlation. Filters and confounds that all regions share inflate that
     square even between independent series, and leave the rest alone.
     """
-    size = runs[0].shape[1]
+    size, has = runs[0].shape[1], regions_throughout(runs)
     linear, grams, mixed = np.zeros((size, size)), np.zeros((2, size, size)), np.zeros(size)
     for run in runs:
         times = np.flatnonzero(usable_points(run))
         if not times.size:
             continue
-        values = np.where(varying_regions(run), run[times], 0)
+        values = np.where(has, run[times], 0)
         scores = standardise(values / np.maximum(np.abs(values).max(axis=0), 1e-300))
         linear += scores.T @ scores
         stride = math.ceil((times[-1] - times[0] + 1) / _LONGEST_PART)

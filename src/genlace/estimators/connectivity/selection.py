@@ -12,8 +12,8 @@ from genlace.estimators.connectivity.series import (
     FEWEST_POINTS,
     MOTION,
     Recordings,
+    regions_throughout,
     usable_points,
-    varying_regions,
 )
 from genlace.numerics.types import Floats
 from genlace.prepare.alignment import match_subjects
@@ -52,14 +52,8 @@ def select(recordings: Recordings, covariates: pd.DataFrame | None) -> Selection
         table = table.assign(**{MOTION: recordings.motion})
 
     runs = [recordings.runs[subject] for subject in match.subjects]
-    lengths = [[usable_points(run).sum() for run in own] for own in runs]
-    points = np.array([sum(own) for own in lengths])
-    has = np.array(
-        [
-            np.any([varying_regions(run) & (n > 0) for run, n in zip(*own, strict=True)], axis=0)
-            for own in zip(runs, lengths, strict=True)
-        ]
-    )
+    points = np.array([sum(usable_points(run).sum() for run in own) for own in runs])
+    has = np.array([regions_throughout(own) for own in runs])
     reasons = np.where(points > 0, "", f"under {FEWEST_POINTS} complete time points").astype(object)
     _require_subjects(reasons)
     features = _features(recordings.regions, has[points > 0])

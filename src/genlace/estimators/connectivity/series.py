@@ -190,6 +190,12 @@ def varying_regions(run: Floats) -> Mask:
     return spread & (2 * counts > counts.max(initial=0))
 
 
+def regions_throughout(runs: Sequence[Floats]) -> Mask:
+    """The regions that vary in every usable run. One that skips a run would seem less connected."""
+    usable = [varying_regions(run) for run in runs if usable_points(run).any()]
+    return np.all(usable, axis=0) if usable else np.zeros(runs[0].shape[1], bool)
+
+
 def usable_points(run: Floats) -> Mask:
     """The time points that every varying region has. None, if they are too few to learn from."""
     varying = run[:, varying_regions(run)]
