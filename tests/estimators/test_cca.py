@@ -177,15 +177,24 @@ def test_frozen_weights_replicate_in_new_subjects_only_if_they_are_linked():
 @pytest.mark.parametrize(
     "model", [DistanceCCA(), DistanceCCA(exact=False), LinearCCA(sparse=False)]
 )
-def test_a_snp_with_two_carriers_survives_the_folds(model):
-    """jmbh/mgm#6"""
-    rng = np.random.default_rng(2)
-    snps = pd.DataFrame({"rare": [1, 1] + [0] * 18, "common": rng.binomial(2, 0.5, 20)})
-    model.set_params(n_permutations=99).fit(snps, rng.standard_normal((20, 3)))
+def test_a_snp_with_no_carrier_in_training_survives_the_folds(model):
+    """jmbh/mgm#6. The carriers are one family, so each split has them all on one side."""
+    rng, family = np.random.default_rng(2), np.arange(60) // 6 + 1
+    snps = pd.DataFrame({"rare": 1 * (family == 1), "common": rng.binomial(2, 0.5, 60)})
+    model.set_params(n_permutations=99).fit(snps, rng.standard_normal((60, 3)), family=family)
     assert 0.05 < model.p_value_ <= 1
     assert np.isfinite(model.correlation_)
-    rare = model.findings_.tables["features"].set_index("feature").loc["rare"]
-    assert rare["kept"] or rare["reason"]
+    assert model.findings_.tables["features"].set_index("feature").loc["rare", "kept"]
+    assert model.findings_.tables["splits"]["p_value"].between(0.01, 1).all()
+
+
+def test_many_snps_fall_into_windows_unless_they_are_a_plain_table():
+    study = gene_by_region(40, 21, 2, n_snps=2100, n_true_regions=1)
+    model = quick(n_permutations=1, pcs=0).fit(study.genotypes, study.brain)
+    assert model.findings_.headline["genetic_unit"] == "SNP window"
+    assert len(model.x_weights_) < 250
+    table = study.genotypes.to_frame()
+    assert model.fit(table, study.brain).x_weights_.index.equals(table.columns)
 
 
 def test_a_site_of_one_subject_does_not_stop_the_splits():

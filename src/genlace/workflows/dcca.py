@@ -2,7 +2,6 @@
 
 from genlace.errors import InputError
 from genlace.estimators.cca.estimator import DistanceCCA
-from genlace.estimators.cca.groups import usual_window
 from genlace.results import Result
 from genlace.workflows.inputs import read_cohort_files
 from genlace.workflows.publish import open_result, publish, read_annotation
@@ -18,14 +17,12 @@ def run(settings: DccaSettings) -> Result:
             raise InputError("--brain is missing. Give a subjects x measures table.")
         annotation = read_annotation(settings, measures=inputs.brain.columns, genes=inputs.genes)
         inputs, annotation = apply_scores(inputs, settings, annotation)
-        genes = None if settings.window else inputs.genes
-        usual = usual_window(inputs.genotypes.variants) if genes is None else None
         model = DistanceCCA(
             settings.components,
             n_permutations=settings.permutations,
             test=settings.test,
             alpha=settings.alpha,
-            window=settings.window or usual,
+            window=settings.window,
             flank=0 if settings.window else settings.flank,
             pcs=settings.pcs,
             preset=settings.preset,
@@ -33,7 +30,7 @@ def run(settings: DccaSettings) -> Result:
         ).fit(
             inputs.genotypes,
             inputs.brain,
-            x_groups=genes,
+            x_groups=None if settings.window else inputs.genes,
             y_groups=inputs.brain_groups,
             covariates=inputs.covariates,
             adjust=settings.adjust,

@@ -163,7 +163,8 @@ class DistanceCCA(_Canonical):
     alpha
         Features are claimed for components whose p-value is at most this.
     window
-        Group SNPs in windows of this many neighbours.
+        Group SNPs in windows of this many neighbours. Without ``x_groups``, the default is windows
+        of at least 10 for over 2,000 SNPs that have positions, and otherwise single columns.
     flank
         Bases to add on each side of a gene, when ``x_groups`` is a table of genes.
     pcs

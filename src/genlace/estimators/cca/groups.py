@@ -33,6 +33,8 @@ def group_snps(genotypes: Genotypes, groups: Any, window: int | None, flank: int
         return Grouping(_in_genes(genotypes, groups, flank), "gene")
     if flank:
         raise InputError("A flank widens genes, and no genes were given. Add --genes.")
+    if groups is None and window is None:
+        window = _usual_window(variants)
     if window is not None and window > 1:
         return Grouping(_in_windows(variants, window), "SNP window")
     single = "feature" if genotypes.continuous.all() else "SNP"
@@ -47,8 +49,8 @@ def group_measures(columns: pd.Index, groups: Any) -> Grouping:
     )
 
 
-def usual_window(variants: pd.DataFrame) -> int | None:
-    """SNPs to a window: none for a candidate list, and more as the file grows."""
+def _usual_window(variants: pd.DataFrame) -> int | None:
+    """SNPs to a window: none for a candidate list or a plain table, and more as the file grows."""
     if (variants["position"] > 0).sum() <= _MOST_SINGLE_SNPS:
         return None
     return max(_SMALLEST_WINDOW, -(-len(variants) // _MOST_WINDOWS))
