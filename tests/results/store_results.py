@@ -3,7 +3,6 @@
 Run it once for each new ``format_version``: ``python tests/results/store_results.py``.
 """
 
-import os
 import shutil
 import tempfile
 from contextlib import chdir
@@ -39,7 +38,6 @@ def analyse():
 if __name__ == "__main__":
     STORED.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        os.environ["HOME"] = str(Path.cwd())  # The records then name no folder of this machine.
         drawn = shutil.ignore_patterns("report.html", "figures", "exports")
         for result in analyse():
             shutil.copytree(result.path, STORED / result.kind, ignore=drawn)

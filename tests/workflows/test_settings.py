@@ -91,6 +91,32 @@ def test_the_home_folder_is_understood_and_never_named(study, tmp_path, monkeypa
     assert again.summary == genlace.load_result("~/first").summary
 
 
+def test_a_record_holds_no_absolute_path_and_repeats_wherever_the_study_goes(
+    study, tmp_path, tmp_path_factory, monkeypatch
+):
+    first = genlace.run("scan", settings="study.toml", out="first")
+    genlace.run("enrich", result="first", genes="genes.bed", out="later/on")
+    genlace.run("compare", first="first", second="later/on", out="both")
+    for record in tmp_path.rglob("run.json"):
+        assert '"/' not in record.read_text()
+        assert tmp_path.name not in record.read_text()
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    tmp_path.rename("moved")
+    again = genlace.run("scan", settings="moved/later/on/run.json", out="again")
+    assert again.summary == first.summary
+    assert "genes" in again.tables
+
+
+def test_a_result_outside_the_home_folder_does_not_name_it(
+    study, tmp_path, tmp_path_factory, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    out = tmp_path_factory.mktemp("scratch") / "first"
+    first = genlace.run("scan", settings="study.toml", out=out)
+    assert tmp_path.name not in (out / "run.json").read_text()
+    assert genlace.run("scan", settings=out / "run.json", out="again").summary == first.summary
+
+
 def test_files_listed_by_subject_must_be_named_again(study):
     genlace.run("simulate", design="timeseries", subjects=8, out="rest")
     files = sorted(Path("rest/timeseries").iterdir())

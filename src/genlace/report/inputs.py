@@ -19,6 +19,8 @@ _KINDS = {
     "covariate": "Covariates",
 }
 _MOST_DROPPED = 1_000
+# These say where a run was made, and nothing of its result.
+_UNSHOWN = ("out", "scheduler")
 
 
 def inputs_section(result: Result) -> Section:
@@ -58,7 +60,7 @@ def record_section(result: Result) -> Section:
     settings = [
         (f"--{name.replace('_', '-')}", _setting(value))
         for name, value in result.run.get("settings", {}).items()
-        if value is not None and value is not False and value != [] and name != "out"
+        if value is not None and value is not False and value != [] and name not in _UNSHOWN
     ]
     parts = {
         "Settings": settings,
@@ -78,7 +80,7 @@ def _setting(value: object) -> str:
             return f"{value.get(LISTED)} files"
         case True:
             return "yes"
-        case str() if Path(value).is_absolute() or value.startswith("~"):
+        case str() if Path(value).is_absolute():
             return Path(value).name
     return str(value)
 

@@ -11,11 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from genlace.errors import InputError
+from genlace.results.locations import LOCK, PARTIAL
 from genlace.results.record import BLOCKS, RECORD, read_record, recorded_files
 from genlace.results.swap import Swap
-
-_PARTIAL = ".partial"
-_LOCK = "genlace.lock"
 
 
 @contextmanager
@@ -54,23 +52,12 @@ def recover(out: Path) -> None:
             pass
 
 
-def final_path(path: Path) -> Path:
-    """Where a path will be once the folders being written around it are in place."""
-    path = path.absolute()
-    for folder in (path, *path.parents):
-        workspace = folder.parent
-        if workspace.name.endswith(_PARTIAL) and (workspace / _LOCK).exists():
-            out = workspace.parent / workspace.name.removesuffix(_PARTIAL)
-            return final_path(out) / path.relative_to(folder)
-    return path
-
-
 def _swap_for(out: Path) -> Swap:
     out = out.resolve()
     # Nothing can be renamed into a mounted volume from beside it.
     if out.is_dir() and (out.is_mount() or not os.access(out.parent, os.W_OK)):
-        return Swap(out, out / _PARTIAL)
-    return Swap(out, out.with_name(out.name + _PARTIAL))
+        return Swap(out, out / PARTIAL)
+    return Swap(out, out.with_name(out.name + PARTIAL))
 
 
 @contextmanager
@@ -79,10 +66,10 @@ def _claim(swap: Swap, shown: Path, *, keep_blocks: bool) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     workspace = swap.workspace
-    lock = FileLock(workspace / _LOCK, blocking=False)
+    lock = FileLock(workspace / LOCK, blocking=False)
     try:
         workspace.mkdir(parents=True, exist_ok=True)
-        if (left := {path.name for path in workspace.iterdir()}) and _LOCK not in left:
+        if (left := {path.name for path in workspace.iterdir()}) and LOCK not in left:
             raise InputError(
                 f"{workspace}: genlace needs this name to work in, and did not write the folder. "
                 "Move it, or choose another --out."
@@ -111,7 +98,7 @@ def _claim(swap: Swap, shown: Path, *, keep_blocks: bool) -> Iterator[None]:
             _tidy(swap, keep_blocks)
             if not swap.new.exists():
                 with suppress(OSError):
-                    (workspace / _LOCK).unlink()
+                    (workspace / LOCK).unlink()
                     workspace.rmdir()
         finally:
             lock.release()
@@ -121,7 +108,7 @@ def _tidy(swap: Swap, keep_blocks: bool) -> None:
     swap.undo()
     swap.journal.unlink(missing_ok=True)
     blocks = swap.new / BLOCKS
-    kept = {swap.workspace / _LOCK}
+    kept = {swap.workspace / LOCK}
     if keep_blocks and any(blocks.glob("*")):
         kept |= {swap.new, blocks}
     for path in {*swap.workspace.iterdir(), *swap.new.glob("*")} - kept:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from genlace.parallel import map_blocks
-from genlace.results.folder import final_path
+from genlace.results.locations import final_path
 from genlace.results.record import LISTED
 
 _PACKAGES = ("genlace", "numpy", "scipy", "pandas", "numba", "scikit-learn", "nilearn")
@@ -33,7 +33,12 @@ def describe_inputs(files: Sequence[Path], subject_files: Sequence[Path] = ()) -
     private = set(subject_files)
     named = [path for path in dict.fromkeys(files) if path not in private and path.is_file()]
     described = [
-        {"name": path.name, "path": portable(path), "bytes": path.stat().st_size, "sha256": sha}
+        {
+            "name": path.name,
+            "path": str(final_path(path)),
+            "bytes": path.stat().st_size,
+            "sha256": sha,
+        }
         for path, sha in zip(named, _checksums(named), strict=True)
     ]
     if private:
@@ -57,17 +62,10 @@ def repeatable(setting: Any, subject_files: Sequence[Path], *, may_be_name: bool
     if not setting or (may_be_name and not Path(setting).exists()):
         return setting
     if isinstance(setting, str):
-        return portable(Path(setting))
+        return str(final_path(Path(setting)))
     if {final_path(Path(name)) for name in setting} & set(map(final_path, subject_files)):
         return {LISTED: len(setting)}
-    return [portable(Path(name)) for name in setting]
-
-
-def portable(path: Path) -> str:
-    """An absolute path, from ``~`` if it is in the home folder, which is named for a person."""
-    path, home = final_path(path), Path.home()
-    at_home = home.name and path.is_relative_to(home)
-    return str("~" / path.relative_to(home) if at_home else path)
+    return [str(final_path(Path(name))) for name in setting]
 
 
 def _checksums(paths: Sequence[Path]) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from genlace.errors import InputError
+from genlace.results.locations import located, portable
 
 FORMAT_VERSION = 1
 RECORD = "run.json"
@@ -32,7 +33,7 @@ def read_record(folder: Path) -> dict[str, Any]:
     if not path.is_file():
         cause = f"it has no {RECORD}" if folder.is_dir() else "there is no such folder"
         raise InputError(f"{folder}: {cause}. Give the folder that a run's --out named.")
-    return check_record(_read_json(path), path)
+    return located(check_record(_read_json(path), path), folder)
 
 
 def check_record(record: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -66,7 +67,7 @@ def write_record(
     """
     files = sorted({*_list_files(folder, folder), *kept, RECORD})
     content = to_plain({"format_version": FORMAT_VERSION, **record, "files": files})
-    _write_json(folder / RECORD, content)
+    _write_json(folder / RECORD, portable(content, folder))
     return dict(content)
 
 

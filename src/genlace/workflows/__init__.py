@@ -45,6 +45,10 @@ def run(command: str, /, settings: str | os.PathLike[str] | None = None, **optio
     typed = {name: value for name, value in options.items() if value is not None}
     source = Path(settings or "").expanduser()
     content = read_settings_file(source) if settings else {}
+    if is_record(content):
+        from genlace.results.locations import located
+
+        content = located(content, source.parent)
     chosen = declared.from_options(options_in(content, source, command, typed))
     workflow = importlib.import_module(f"genlace.workflows.{command}")
     with compute_on(chosen.threads, getattr(chosen, "scheduler", None)):
