@@ -9,6 +9,7 @@ from validation.scoring import draw, summarise
 from validation.study import SHARED_DATA, save, study_options
 
 DESIGNS = {
+    "Mixed, n = 90": ("mixed", 90, {}),
     "Mixed, n = 200": ("mixed", 200, {}),
     "Mixed, n = 855": ("mixed", 855, {}),
     "Mixed, n = 3,000": ("mixed", 3000, {}),

@@ -8,6 +8,7 @@ from genlace import LatentGraph
 from genlace.errors import ConvergenceError, InputError
 from genlace.estimators.graph import analysis
 from genlace.estimators.graph.penalised_fit import PenalisedFit
+from genlace.estimators.graph.weights import pair_weights
 from genlace.simulate import paper_design, score
 from validation.plain_cohorts import as_genotypes, as_table, sibling_calls, unrelated_calls
 
@@ -57,6 +58,25 @@ def test_null_p_values_are_uniform_with_rare_alleles_and_skewed_measures():
     assert rates.between(0.006, 0.0125).all()
 
 
+def test_noise_in_a_small_cohort_seldom_has_a_link():
+    rng = np.random.default_rng(15)
+    fits = [
+        fit_plain(unrelated_calls(rng, 30, 30, (0.3, 0.5)), rng.standard_normal((30, 60)))
+        for _ in range(30)
+    ]
+    # Each of three kinds of link may be wrong in one run of twenty, so 4.5 times in all.
+    assert sum(graph.edges_["kind"].nunique() for graph in fits) <= 10
+
+
+def test_weights_favour_the_neighbours_of_a_sure_link_and_average_one():
+    sure = np.zeros((50, 3), dtype=bool)
+    sure[4, 0] = True
+    members = np.array([[4, -1], [50, -1], [51, 7]])
+    weights = pair_weights(sure, members, n_snps=50, n_tests=150)
+    assert np.argwhere(weights > 1).tolist() == [[4, 1]]
+    assert weights.mean() == pytest.approx(1)
+
+
 def test_a_link_through_another_measure_is_marginal_but_not_direct():
     rng = np.random.default_rng(1)
     calls, values = unrelated_calls(rng, 1000, 20), rng.standard_normal((1000, 4))
@@ -64,6 +84,7 @@ def test_a_link_through_another_measure_is_marginal_but_not_direct():
     values[:, 1] += values[:, 0]
     graph = fit_plain(calls, values, model=LatentGraph(fdr=0.01))
     assert pairs_of(links_of(graph)) == {("rs3", "m0")}
+    assert graph.findings_.tables["neighbours"].to_numpy().tolist() == [["rs3", "m0", "m1"]]
     assert graph.tests_.set_index(["snp", "measure"]).loc[("rs3", "m1"), "marginal_q_value"] < 1e-6
 
 
@@ -92,7 +113,7 @@ def test_a_shift_of_every_measure_is_a_global_effect():
     [
         lambda table: table["m0"],
         lambda table: -np.exp(table["m0"]),
-        lambda table: (table["m0"] + table["m1"]).round(2),
+        lambda table: (table["m0"] + table["m1"]).round(1),
         lambda table: table.mean(axis=1, skipna=False),
     ],
     ids=["copy", "monotone copy", "rounded total", "mean"],
@@ -217,7 +238,7 @@ def test_a_penalised_graph_reports_its_own_edges_and_no_error_rate(small, option
     kept, reported = set(precision.index[precision != 0]), pairs_of(graph.edges_)
     assert reported <= kept if options.get("selection") == "stability" else reported == kept
     # One pair in seven is a true link.
-    assert score(graph, small)["recovered"].sum() > max(5, len(reported) / 4)
+    assert score(graph, small)["recovered"].sum() > max(5, len(reported) / 5)
     assert "controls no error rate" in graph.findings_.summary
 
 

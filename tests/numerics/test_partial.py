@@ -66,10 +66,11 @@ def test_a_noisy_stand_in_leaves_no_link_once_its_noise_is_known():
     assert (np.abs(partial_tests(scores, pairs, hidden, noise).z) > 1.96).mean() < 0.07
 
 
-def test_gaps_in_what_is_conditioned_on_leave_no_link():
+@pytest.mark.parametrize("missing", [0.25, 0.7])
+def test_gaps_in_what_is_conditioned_on_leave_no_link(missing):
     rng = np.random.default_rng(2)
     scores, pairs, hidden = many_triples(rng, 300, 1000)
-    scores[2::3][rng.random((300, 1000)) < 0.25] = np.nan
+    scores[2::3][rng.random((300, 1000)) < missing] = np.nan
     found = partial_tests(scores, pairs, hidden, noise_of([0] * 900))
     assert (found.n == 1000).all()
     assert (np.abs(found.z) > 1.96).mean() < 0.08
@@ -103,7 +104,7 @@ def test_forward_selection_equals_a_loop_over_regressions(seed):
     mixing = np.eye(10) + rng.standard_normal((10, 10)) * (rng.random((10, 10)) < 0.2)
     units = standardise((mixing @ rng.standard_normal((10, 80))).T).T / np.sqrt(80)
     groups, hurdle, most = np.arange(10) // 2, 0.08, 3
-    members, partial, _ = select_neighbours(
+    (members, _), partial = select_neighbours(
         np.ascontiguousarray(units), np.arange(3), groups, np.array(hurdle), np.full(3, most)
     )
     for target in range(3):
@@ -116,6 +117,16 @@ def test_forward_selection_equals_a_loop_over_regressions(seed):
             chosen.append(rest.pop(rest.index(best)))
         assert [member for member in members[target] if member != NONE] == chosen
         np.testing.assert_allclose(partial[target, rest], list(left.values()), atol=1e-8)
+
+
+def test_a_member_that_needs_another_is_left_out_of_the_others_test():
+    cause, helper, noise, other = np.random.default_rng(7).standard_normal((4, 2000))
+    target = 3 * cause + 0.6 * helper + 0.5 * noise
+    units = standardise(np.column_stack([target, cause, helper, other])).T / np.sqrt(2000)
+    groups = np.arange(4)
+    near, _ = select_neighbours(units.copy(), groups[:1], groups, np.array(0.1), np.array([3]))
+    given = near.apart_from(np.zeros(3, int), groups[1:], groups)
+    assert given.tolist() == [[NONE, NONE], [1, NONE], [1, 2]]
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=40), st.integers(0, 20))

@@ -1,6 +1,6 @@
 """Each column's neighbours, by forward selection on correlations that are computed on demand."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,10 +20,12 @@ class Neighbourhoods(NamedTuple):
 
     members: Ints
     """The chosen columns in the order of choice, padded with `NONE`."""
-    partial: Floats
-    """The target's correlation with every column, given the members. NaN for a member itself."""
     dependent: Mask
-    """Targets x members x members: whether the last is passed over when the other's group is barred."""
+    """Targets x members x members: whether the last drops out when the other is barred."""
+
+    def renumbered(self, columns: Ints) -> Self:
+        """The same, with each member's number looked up in ``columns``."""
+        return self._replace(members=np.where(self.members == NONE, NONE, columns[self.members]))
 
     def apart_from(self, rows: Ints, others: Ints, groups: Ints) -> Ints:
         """The members of these rows, less those that owe their place to the group of ``others``.
@@ -39,12 +41,13 @@ class Neighbourhoods(NamedTuple):
 
 def select_neighbours(
     units: Floats, targets: Ints, groups: Ints, hurdles: Floats, most: Ints
-) -> Neighbourhoods:
+) -> tuple[Neighbourhoods, Floats]:
     """Give each target the column that explains most of what is left, while one clears its hurdle.
 
     ``units`` are columns x subjects, each of length 1. ``hurdles`` are the squared partial
     correlations to beat, and broadcast to targets x columns. A target takes at most ``most``
-    members, and none from its own group.
+    members, and none from its own group. Also returns each target's correlation with every column
+    given its members, which is NaN for a member itself.
     """
     members = np.full((targets.size, int(most.max(initial=0))), NONE)
     partial = np.empty((targets.size, len(units)))
@@ -80,7 +83,7 @@ def select_neighbours(
         _find_dependent(
             rows[np.ix_(row_of[columns], columns)], groups[columns], bars[columns], answer
         )
-    return Neighbourhoods(members, partial, dependent)
+    return Neighbourhoods(members, dependent), partial
 
 
 @vector_kernel

@@ -18,8 +18,10 @@ FEWEST_DEGREES = 10
 # The corrected covariance keeps this share of the observed one, in every direction.
 _MARGIN = 0.1
 _RETREAT = 0.85
-# A column that most of a pair's subjects lack is too noisy to correct.
+# Correcting a column that most of a pair's subjects lack costs much power, so it is done only
+# if that column goes with both ends, and so could pass for their link.
 _LEAST_OBSERVED = 0.5
+_LEAST_Z_WITH_ENDS = 2.5
 _NEGLIGIBLE = 1e-7
 _PAIRS_AT_ONCE = 256
 
@@ -152,12 +154,15 @@ def _gather(
             known = not np.isnan(column[i])
             total += column[i] if known else 0.0
             count += known
-        if _LEAST_OBSERVED * n <= count < n:
+        mean = total / max(count, 1)
+        if 0 < count < n and (
+            count >= _LEAST_OBSERVED * n or _goes_with_both(column, mean, values)
+        ):
             shares[a] = count / n
             for i in range(n):
                 present[a, i] = not np.isnan(column[i])
         # Scaled up by its gaps, a filled column covaries with others as the complete one would.
-        mean, scale = total / max(count, 1), 1 / shares[a]
+        scale = 1 / shares[a]
         for i in range(n):
             values[a, i] = 0.0 if np.isnan(column[i]) else (column[i] - mean) * scale
     moments, noise = np.empty((size, size)), np.zeros((size, size))
@@ -168,6 +173,19 @@ def _gather(
                 both = max(_mean_product(present[a], present[b]), 1 / n)
                 noise[a, b] = noise[b, a] = moments[a, b] * (1 - shares[a] * shares[b] / both)
     return moments, noise
+
+
+@vector_kernel
+def _goes_with_both(column: Floats, mean: float, values: Floats) -> bool:
+    for end in range(2):
+        product = squares = 0.0
+        for i in range(column.size):
+            term = 0.0 if np.isnan(column[i]) else (column[i] - mean) * values[end, i]
+            product += term
+            squares += term * term
+        if product**2 <= _LEAST_Z_WITH_ENDS**2 * squares:
+            return False
+    return True
 
 
 @vector_kernel

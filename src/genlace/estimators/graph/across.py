@@ -12,7 +12,7 @@ from genlace.estimators.graph.neighbours import (
     screening_limit,
 )
 from genlace.estimators.graph.variables import UNPLACED, Variables
-from genlace.numerics.forward import NONE
+from genlace.numerics.forward import NONE, Neighbourhoods
 from genlace.numerics.partial import FEWEST_DEGREES
 from genlace.numerics.tails import z_of_correlation
 from genlace.numerics.types import Floats, Ints, Mask
@@ -25,14 +25,20 @@ class AcrossTests:
 
     correlation: Floats
     z: Floats
-    neighbours: list[Ints]
-    """For each part, measures x neighbours."""
+    neighbours: list[Neighbourhoods]
+    """For each part, those of the measures."""
     part: Ints
     """Each SNP's part."""
 
-    def given(self, snp: int, measure: int) -> Ints:
-        """The neighbours of a measure, counted from 0, as this SNP's test saw them."""
-        return self.neighbours[self.part[snp]][measure]
+    @property
+    def members(self) -> Ints:
+        """Measures x their neighbours in any part."""
+        return np.hstack([near.members for near in self.neighbours])
+
+    def given(self, snp: int, measure: int, node: Ints) -> Ints:
+        """The columns that this SNP's test against a measure, counted from 0, held fixed."""
+        near = self.neighbours[self.part[snp]]
+        return near.apart_from(np.array([measure]), np.array([snp]), node)[0]
 
 
 def across_tests(
@@ -42,13 +48,12 @@ def across_tests(
     correlation, z = np.empty(marginal.z.shape), np.empty(marginal.z.shape)
     part_of = np.empty(len(z), dtype=np.intp)
 
-    def test(place: int) -> Ints:
+    def test(place: int) -> Neighbourhoods:
         part = parts[place]
         tests = marginal if len(parts) == 1 else marginal[part.snps]
-        *found, members = _test_part(part.variables(variables), part.gains, tests, n_loci, z.size)
+        *found, near = _test_part(part.variables(variables), part.gains, tests, n_loci, z.size)
         (correlation[part.snps], z[part.snps]), part_of[part.snps] = found, place
-        columns = np.concatenate([part.snps, variables.measures])
-        return np.where(members == NONE, NONE, columns[members])
+        return near.renumbered(np.concatenate([part.snps, variables.measures]))
 
     neighbours = list(map_blocks(test, range(len(parts)), label="Testing direct links"))
     return AcrossTests(correlation, z, neighbours, part_of)
@@ -56,13 +61,13 @@ def across_tests(
 
 def _test_part(
     variables: Variables, gains: Floats | None, marginal: PairTests, n_loci: int, n_tests: int
-) -> tuple[Floats, Floats, Ints]:
+) -> tuple[Floats, Floats, Neighbourhoods]:
     n_snps, measures = variables.n_snps, variables.measures
     by_column = np.ones(1)
     if gains is not None:
         by_column = np.hstack([gains.T, np.ones((measures.size,) * 2)])
-    near = find_neighbours(variables, measures, n_loci, by_column)
-    members, partial = near.members, near.partial
+    near, partial = find_neighbours(variables, measures, n_loci, by_column)
+    members = near.members
 
     subjects = variables.scores.shape[1]
     correlation = per_subject_correlation(partial[:, :n_snps].T, subjects, marginal.n)
@@ -90,7 +95,7 @@ def _test_part(
     held = snps[again], places[again]
     z[held] = held_z(z[held], retest.z * scale[again])
     correlation[np.isnan(z)] = np.nan
-    return correlation, z, members
+    return correlation, z, near
 
 
 def _weaker_in_ld(variables: Variables, snps: Ints, members: Ints) -> Mask:

@@ -48,6 +48,9 @@ def analyse(
         cohort = set_apart_derived(cohort)
     measures = adjust_measures(cohort.brain, cohort.design)
     whole = whole_brain_scores(measures, cohort)
+    model_notes = mixed_model_notes(cohort.relatives)
+    for note in model_notes:
+        logger.info(note)
     model = NullModel.fit(cohort, np.hstack([measures, whole]))
     may_narrow = options.controls_fdr and measures.size > 0
     cohort, n_scanned = _choose_snps(cohort, model, may_narrow=may_narrow)
@@ -81,6 +84,7 @@ def analyse(
         "tests": tests,
         "global": tables.global_table(effects, columns),
         "nodes": tables.node_table(columns, edges),
+        "neighbours": tables.neighbour_table(links, columns),
         "path": penalised.graph.path,
         "features": tables.feature_table(cohort, columns),
         "subjects": cohort.subjects,
@@ -90,7 +94,7 @@ def analyse(
     numbers = headline_numbers(found, evidence, cohort, options) | {
         "penalty": penalised.graph.penalty
     }
-    notes = [*cohort.notes, *mixed_model_notes(cohort.relatives), *_notes(columns, n_scanned)]
+    notes = [*cohort.notes, *model_notes, *_notes(columns, n_scanned)]
     notes += penalised.notes + link_notes
     summary = plain_words(numbers, edges)
     return Findings("graph", summary, numbers, found, penalised.arrays, notes), penalised

@@ -16,10 +16,11 @@ from genlace.numerics.ranks import normal_scores
 from genlace.numerics.types import Floats, Ints, Mask
 
 # The share of its variance that a derived measure may owe to rounding.
-_ROUNDING = 1e-4
+_ROUNDING = 5e-3
 _RIDGE = 1e-9
 _SPARE_SUBJECTS = 10
 _MOST_TERMS = 8
+_SUBJECTS_PER_TERM = 10
 _LEAST_TERM_R2 = 0.05
 _NAMED = 10
 
@@ -62,9 +63,11 @@ def _places_to_look(values: Floats, columns: Ints) -> list[Ints]:
     complete = np.count_nonzero(~np.isnan(values[:, columns]).any(axis=1))
     if complete >= columns.size + _SPARE_SUBJECTS:
         return [columns]
-    places, most = np.arange(columns.size), np.full(columns.size, _MOST_TERMS)
+    places = np.arange(columns.size)
+    # With many terms for few subjects, any measure would seem to be a sum.
+    most = np.full(columns.size, min(_MOST_TERMS, len(values) // _SUBJECTS_PER_TERM))
     units = unit_rows(values[:, columns].T)
-    members = select_neighbours(units, places, places, np.array(_LEAST_TERM_R2), most).members
+    members = select_neighbours(units, places, places, np.array(_LEAST_TERM_R2), most)[0].members
     near = [np.union1d(row[row != NONE], place) for place, row in enumerate(members)]
     return [columns[some] for some in near if some.size > 2]
 

@@ -1,7 +1,7 @@
 """All direct tests of a cohort, with false discovery rates by kind of link."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from genlace.association.pairs import PairTests
 from genlace.estimators.graph.across import AcrossTests, across_tests
 from genlace.estimators.graph.marginal import Part
 from genlace.estimators.graph.variables import Variables
+from genlace.estimators.graph.weights import SURE_Q, pair_weights
 from genlace.estimators.graph.within import WithinTests, within_tests
 from genlace.numerics.fdr import q_values, simes
 from genlace.numerics.forward import NONE
@@ -64,15 +65,13 @@ class Evidence:
 
         Most false links have that support, so they would gather there if many true ones lacked it.
         """
-        marginal, p = self.marginal, self.locus_p
-        snps, measures = np.nonzero(self.snp_p <= _CARRIES_LINK)
-        tests = marginal[snps, measures]
-        agree = has_support(self.across.z[snps, measures], tests.z, tests.p_value)
-        supported = np.zeros(p.shape, dtype=bool)
-        supported[self.loci[1][snps[agree]], measures[agree]] = True
-        q = q_values(p, self.scanned_pairs)
-        q[supported] = q_values(p[supported], self.scanned_pairs or np.count_nonzero(~np.isnan(p)))
-        return q
+        p, supported = self.locus_p, self._supported
+        n_tests = self.scanned_pairs or int(np.count_nonzero(~np.isnan(p)))
+        sure = q_values(p, n_tests) <= SURE_Q
+        weighted = p / pair_weights(sure, self.across.members, self.variables.n_snps, n_tests)
+        q = q_values(weighted, n_tests)
+        q[supported] = q_values(weighted[supported], n_tests)
+        return np.maximum(q, p)
 
     @cached_property
     def snp_q(self) -> Floats:
@@ -105,12 +104,21 @@ class Evidence:
         return pd.concat([self._across_links(snps, measures - n_snps), within], ignore_index=True)
 
     @property
+    def _supported(self) -> Mask:
+        snps, measures = np.nonzero(self.snp_p <= _CARRIES_LINK)
+        tests = self.marginal[snps, measures]
+        agree = has_support(self.across.z[snps, measures], tests.z, tests.p_value)
+        supported = np.zeros(self.locus_p.shape, dtype=bool)
+        supported[self.loci[1][snps[agree]], measures[agree]] = True
+        return supported
+
+    @property
     def _rivals(self) -> int:
         return self.n_scanned or self.n_loci
 
     def _within_links(self, asked: Ints) -> pd.DataFrame:
-        neighbours = np.concatenate([members.ravel() for members in self.across.neighbours])
-        leads = neighbours[neighbours != NONE]
+        members = self.across.members
+        leads = members[members != NONE]
         loci, measures = within_tests(self.variables, self.nodes, leads, self._rivals, asked)
         n_loci = self.n_scanned or int((self.nodes < self.variables.n_snps).sum())
         return pd.concat(
@@ -122,7 +130,9 @@ class Evidence:
 
     def _across_links(self, snps: Ints, measures: Ints) -> pd.DataFrame:
         loci = self.loci[1][snps]
-        given = list(map(self.across.given, snps, measures, strict=True))
+        given = list(
+            map(partial(self.across.given, node=self.variables.node), snps, measures, strict=True)
+        )
         return pd.DataFrame(
             {
                 "first": snps,

@@ -5,7 +5,6 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from genlace.estimators.graph.columns import Columns
-from genlace.estimators.graph.neighbours import without_own_nodes
 from genlace.numerics.fdr import q_values
 from genlace.numerics.forward import NONE
 from genlace.numerics.types import Floats
@@ -21,7 +20,6 @@ def compare_groups(
     given = np.full((len(links), max(map(len, links["given"]), default=0)), NONE)
     for row, members in zip(given, links["given"], strict=True):
         row[: len(members)] = members
-    given = without_own_nodes(given, pairs, columns.variables.node)
     tests = {
         str(name): columns.variables.for_subjects(rows).test(pairs, given)
         for name, rows in group.groupby(group).indices.items()

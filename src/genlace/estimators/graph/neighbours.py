@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from genlace.estimators.graph.variables import Variables, unit_rows
-from genlace.numerics.forward import NONE, Neighbourhoods, select_neighbours
+from genlace.numerics.forward import Neighbourhoods, select_neighbours
 from genlace.numerics.types import Floats, Ints
 
 _MOST_NEIGHBOURS = 40
@@ -16,7 +16,7 @@ _LEAST_SHARE_TESTED = 0.003
 
 def find_neighbours(
     variables: Variables, targets: Ints, n_loci: int, gains: Floats
-) -> Neighbourhoods:
+) -> tuple[Neighbourhoods, Floats]:
     """Select each target's neighbours, while one stands out from as many chance ones of its kind.
 
     ``gains`` broadcast to targets x columns, and turn a plain z into one that allows for relatives.
@@ -38,9 +38,3 @@ def screening_limit(z: Floats, n_tests: int) -> float:
     large = np.count_nonzero(np.abs(z) > 3) / max(z.size, 1)
     share = max(_NULL_PAIRS_TESTED / max(n_tests, 1), _LEAST_SHARE_TESTED, large)
     return float(-ndtri(min(share, 1) / 2))
-
-
-def without_own_nodes(given: Ints, pairs: Ints, node: Ints) -> Ints:
-    """Blank the columns in ``given`` that belong to either node of their row's pair."""
-    own = (node[given] == node[pairs[:, :1]]) | (node[given] == node[pairs[:, 1:]])
-    return np.where(own, NONE, given)

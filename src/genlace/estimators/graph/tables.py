@@ -8,6 +8,7 @@ from genlace.data import Cohort
 from genlace.estimators.graph.columns import Columns
 from genlace.estimators.graph.evidence import Evidence
 from genlace.numerics.fdr import q_values
+from genlace.numerics.forward import NONE
 
 _LINKS_DRAWN = 12
 
@@ -36,6 +37,16 @@ def pair_table(columns: Columns, evidence: Evidence) -> pd.DataFrame:
     return pd.DataFrame(
         labels | {name: values.ravel() for name, values in by_pair.items()}, copy=False
     )
+
+
+def neighbour_table(links: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """What each SNP-brain link's test held fixed, so that another cohort can repeat it."""
+    held = links.loc[links["kind"] == "snp-brain", ["first", "second", "given"]].explode("given")
+    places = held[held["given"].notna() & (held["given"] != NONE)].to_numpy(dtype=np.intp)
+    names = pd.DataFrame(
+        columns.names[places], columns=["source", "target", "neighbour"], dtype="str"
+    )
+    return names.sort_values(list(names), ignore_index=True)
 
 
 def node_table(columns: Columns, edges: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,6 @@ import numpy as np
 from genlace.estimators.graph.neighbours import (
     find_neighbours,
     screening_limit,
-    without_own_nodes,
 )
 from genlace.estimators.graph.variables import Variables
 from genlace.numerics.forward import NONE
@@ -36,14 +35,14 @@ def within_tests(
     own, targets = variables.take(columns), np.searchsorted(columns, nodes)
     is_snp = columns < variables.n_snps
     gains = np.where(is_snp, variables.inflation**-0.5, 1.0)
-    near = find_neighbours(own, targets, n_loci, gains)
-    members = np.where(near.members == NONE, NONE, columns[near.members])
-    near = near._replace(members=members)
+    near, partial = find_neighbours(own, targets, n_loci, gains)
+    near = near.renumbered(columns)
 
     def test(side: Ints, inflation: float) -> WithinTests:
-        quick = near.partial[np.ix_(side, targets[side])]
+        quick = partial[np.ix_(side, targets[side])]
         quick *= np.sqrt((own.scores.shape[1] - variables.covariates) / inflation)
-        first, second = side[_candidates(quick, nodes[side], members[side], variables.node, asked)]
+        places = _candidates(quick, nodes[side], near.members[side], variables.node, asked)
+        first, second = side[places]
         pairs = np.column_stack([nodes[first], nodes[second]])
         ends = (first, second), (second, first)
         given = np.hstack(
@@ -51,7 +50,6 @@ def within_tests(
         )
         given.sort(axis=1)
         given[:, 1:][given[:, 1:] == given[:, :-1]] = NONE
-        given = without_own_nodes(given, pairs, variables.node)
         return WithinTests(pairs, given, variables.test(pairs, given, inflation=inflation))
 
     loci, measures = (np.flatnonzero(is_snp[targets] == side) for side in (True, False))
