@@ -94,7 +94,7 @@ def test_real_ancestry_is_found(shared_data):
     [
         (np.eye(30), np.ones((29, 2)), "29 rows, but the other inputs have 30"),
         (np.eye(10), np.eye(10), "Too few subjects"),
-        (np.eye(30), np.full((30, 1), "tall"), "'tall' is not a number"),
+        (np.eye(30), np.array([*range(29), "tall"]), "'tall' is not a number"),
         (np.eye(30), np.full((30, 1), np.inf), "infinite"),
         (np.eye(30) * -9, np.eye(30), "-9 is no allele count"),
         (np.eye(30), np.ones((30, 2)), "no measure is usable"),

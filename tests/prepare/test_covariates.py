@@ -36,7 +36,10 @@ def test_a_curved_age_effect_is_adjusted_away(table):
 def test_a_numbered_site_is_a_category(table):
     second = (table["site"] == 2).to_numpy(dtype=float)
     assert unexplained(describe(table, site="Site").design, second) < 1e-12
-    assert unexplained(describe(table).design, second) > 0.5
+    assert describe(table).site.tolist() == (table["site"] - 1).tolist()
+    for name, is_category in (("Imaging centre", True), ("composite", False)):
+        design = describe(table.rename(columns={"site": name})).design
+        assert (unexplained(design, second) < 1e-12) == is_category
 
 
 def test_spellings_of_one_category_are_one(table):
@@ -51,7 +54,7 @@ def test_subjects_with_a_missing_covariate_stay(table):
     described = describe(table)
     assert described.design.shape[0] == 300
     assert described.design.notna().all(axis=None)
-    assert "age is missing for 30 subjects" in described.notes[0]
+    assert "age is missing for 30 subjects" in described.notes[-1]
 
 
 def test_useless_covariates_are_left_out_by_name(table):

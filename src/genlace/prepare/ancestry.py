@@ -39,8 +39,8 @@ def ancestry_components(scores: Floats, asked: int | None) -> tuple[Floats, str]
     if markers < FEWEST_MARKERS:
         return np.empty((subjects, 0)), (
             f"Ancestry was not estimated: the file has {markers} independent common SNPs, and "
-            f"that needs {FEWEST_MARKERS}. If ancestry is mixed, put components among the "
-            "covariates, or give a file with more of the genome and choose from it with --snps."
+            f"that needs {FEWEST_MARKERS}. If ancestry is mixed and this is part of a larger file, "
+            "give that with --snps, or put components among the covariates."
         )
     most = max(1, min(_MOST_COMPONENTS, subjects // _SUBJECTS_PER_COMPONENT))
     first, second = scores[:, : markers // 2], scores[:, markers // 2 :]

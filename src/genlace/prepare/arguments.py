@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 from genlace.data import Genotypes
 from genlace.errors import InputError
 from genlace.prepare.counts import genotypes_of
+from genlace.prepare.measures import only_measures
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def label_inputs(genotypes: Any, brain: Any, covariates: Any, **columns: Any) ->
         raise InputError("No genotypes were given. Pass read_genotypes(file), a table or an array.")
     return Labelled(
         genotypes=genotypes if isinstance(genotypes, Genotypes) else as_genotypes(genotypes),
-        brain=None if brain is None else as_numbers(brain, "brain"),
+        brain=None if brain is None else as_numbers(only_measures(_named(brain, "brain")), "brain"),
         covariates=None if covariates is None else _named(covariates, "covariates"),
         series={role: pd.DataFrame(frames[role]).iloc[:, 0] for role in values},
     )
@@ -89,7 +90,7 @@ def _named(table: pd.DataFrame | pd.Series, role: str) -> pd.DataFrame:
 def as_numbers(table: pd.DataFrame | pd.Series, role: str) -> pd.DataFrame:
     frame, source = _named(table, role), source_of(table, role)
     if frame.columns.empty:
-        raise InputError(f"{source} has no columns besides the subject IDs. Add at least one.")
+        raise InputError(f"{source} has no numbers besides the subject IDs. Add a column of them.")
     for name in frame.select_dtypes(exclude=["integer", "floating", "bool"]):
         numbers = pd.to_numeric(frame[name], errors="coerce")
         if (text := frame[name][numbers.isna() & frame[name].notna()]).size:

@@ -11,7 +11,7 @@ from genlace.data import Cohort, Genotypes
 from genlace.errors import InputError
 from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import serial_blas
-from genlace.prepare.alignment import Match, match_subjects
+from genlace.prepare.alignment import Match, match_subjects, refuse_transposed
 from genlace.prepare.ancestry import ancestry_clusters, ancestry_components, name_components
 from genlace.prepare.arguments import Labelled, label_inputs, source_of
 from genlace.prepare.covariates import describe_subjects, independent_columns
@@ -137,6 +137,8 @@ def _align(inputs: Labelled) -> tuple[Match, Genotypes, pd.DataFrame, pd.DataFra
         name = source_of(table, role)
         names[role] = f"{name} ({role})" if name in sources else name
         sources[names[role]] = table.index
+    for role in sorted(tables.keys() - inputs.series.keys()):
+        refuse_transposed(names[role], tables[role], genotypes.subjects)
     family_ids = genotypes.file_family_ids
     match = match_subjects(sources, None if family_ids is None else family_ids[genotypes.rows])
     aligned = {

@@ -15,6 +15,12 @@ from genlace.prepare.bands import cut_into_bands
 _SUBJECTS_PER_CURVE = 100
 _MOST_GROUPS = 12
 _ANCESTRY_NAME = re.compile(r"(^|[^a-z])(pc|mds|ev)_?\d+$", re.IGNORECASE)
+_CODE = r"[\W_]*(id|code|no|nr|num|number|name)?"
+_SITE_NAME = re.compile(rf"(site|scanner){_CODE}", re.IGNORECASE)
+_CATEGORY_NAME = re.compile(
+    rf"(.*[\W_])?(site|scanner|cent(er|re)|batch|cohort|study|array|plate|ethnicity|race){_CODE}",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +60,20 @@ def describe_subjects(
     )
     asked = _asked_columns(table, adjust, source)
     terms, reasons, notes = [], {}, []
-    curved = _curved_columns(table, asked if asked is not None else list(table))
+    wanted = [name for name in table if asked is None or name in asked]
+    coded = [
+        name for name in wanted if name not in (site, family, group) and _is_coded(table[name])
+    ]
+    notes += [f"The numbers in {name} were taken as categories." for name in coded]
+    site = site or _named_site(table[[name for name in wanted if name not in (family, group)]])
+    curved = _curved_columns(table, [name for name in wanted if name not in (site, *coded)])
     for name in table:
         if name == group:
             continue
         if name != site and (reason := _reason_to_skip(table[name], family, asked)):
             reasons[name] = reason
             continue
-        terms.append(_encode(table[name], category=name == site, curved=name in curved))
+        terms.append(_encode(table[name], category=name in (site, *coded), curved=name in curved))
         if gaps := int(table[name].isna().sum()):
             notes.append(f"{name} is missing for {gaps} subjects; they stay, with their own mean.")
 
@@ -147,6 +159,20 @@ def _asked_columns(
 
 def _is_number(column: pd.Series) -> bool:
     return bool(pd.api.types.is_numeric_dtype(column))
+
+
+def _named_site(table: pd.DataFrame) -> str | None:
+    """A column that is the site by its name, with no --site."""
+    names = filter(_SITE_NAME.fullmatch, table.columns)
+    return next((name for name in names if 1 < table[name].nunique() <= len(table) / 4), None)
+
+
+def _is_coded(column: pd.Series) -> bool:
+    """Whether a column holds whole numbers that, by its name, stand for sites or their like."""
+    if not (_is_number(column) and _CATEGORY_NAME.fullmatch(str(column.name))):
+        return False
+    codes = column.dropna().unique().astype(float)
+    return 2 < codes.size <= len(column) / 4 and not (codes % 1).any()
 
 
 def _reason_to_skip(column: pd.Series, family: str | None, asked: list[str] | None) -> str:

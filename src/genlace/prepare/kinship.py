@@ -66,17 +66,21 @@ def mixed_model_notes(relatives: Relatives | None) -> list[str]:
         return []
     notes = []
     if relatives.close is not None:
-        own = ", leaving out each SNP's own chromosome" * (relatives.markers is not None)
+        apart = relatives.markers is not None and _chromosomes(relatives.markers) > 1
+        own = ", leaving out each SNP's own chromosome" * apart
         notes.append(f"A mixed model allows for kinship{own}.")
     if relatives.households is not None:
         notes.append("Members of a named family share a random effect.")
     return notes
 
 
+def _chromosomes(markers: Genotypes) -> int:
+    return len(set(mapped_chromosomes(markers.variants)) - {""})
+
+
 def _credible_pairs(scores: Floats, ancestry: Floats, markers: Genotypes) -> csr_array | None:
     """The close pairs, or None if the file holds too little of the genome to tell."""
-    chromosomes = mapped_chromosomes(markers.variants)
-    count = chromosomes[chromosomes != ""].nunique()
+    count = _chromosomes(markers)
     if scores.shape[1] < 2_000 and (markers.shape[1] < 1_000 or count < _FEWEST_CHROMOSOMES):
         return None
     close = _close_pairs(scores, ancestry)
