@@ -2,12 +2,10 @@
 
 import io
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
@@ -15,6 +13,7 @@ from genlace.data import limits
 from genlace.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_COMPRESSIONS = {".gz": "gzip", ".bgz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _CHUNK_BYTES = 1 << 22
 
 
@@ -55,7 +54,11 @@ def format_suffix(path: Path) -> str:
     >>> format_suffix(Path("chr1.dose.VCF.gz"))
     '.vcf'
     """
-    return Path(re.sub(r"\.(b?gz|bz2|zst)$", "", path.name.lower())).suffix
+    return (Path(path.stem) if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
+
+
+def _unpacked(path: Path) -> pa.NativeFile:
+    return pa.input_stream(path, _COMPRESSIONS.get(path.suffix.lower()))
 
 
 def stream_text(path: Path) -> Iterator[tuple[int, str]]:
@@ -63,7 +66,7 @@ def stream_text(path: Path) -> Iterator[tuple[int, str]]:
     first_line = 1
     with (
         reading(path, "text"),
-        io.TextIOWrapper(pa.input_stream(path), "utf-8-sig", errors="replace") as file,
+        io.TextIOWrapper(_unpacked(path), "utf-8-sig", errors="replace") as file,
     ):
         while piece := file.read(_CHUNK_BYTES):
             rest = file.readline(limits.LINE_BYTES.most + 1)
@@ -75,13 +78,17 @@ def stream_text(path: Path) -> Iterator[tuple[int, str]]:
 def read_text(path: Path) -> str:
     """A whole file as text, unpacked if it is compressed."""
     content, unbroken = bytearray(), 0
-    with reading(path, "text"), pa.input_stream(path) as stream:
+    with reading(path, "text"), _unpacked(path) as stream:
         while chunk := stream.read(_CHUNK_BYTES):
             content += chunk
             unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
             limits.TEXT_BYTES.check(len(content), str(path))
             limits.LINE_BYTES.check(unbroken, str(path))
-    text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=np.inf).best() or "")
+    # With no sample to judge as prose, a byte-order mark decides, and then valid UTF-8 wins.
+    readings = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    text = str(readings.best() or "")
     if "\0" in text or (content and not text):
         raise InputError(f"{path}: it is not text. Unpack it, or save it as CSV in UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
