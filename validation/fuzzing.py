@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from genlace import InputError, read_genotypes, read_images, read_table
-from genlace.io.genes import read_gene_sets, read_genes
+from genlace.io.genes import read_genes
 from genlace.io.genotypes.plink2 import read_psam, read_pvar
+from genlace.io.gmt import read_gene_sets
 from genlace.io.images.confounds import read_confounds
 from genlace.io.images.events import read_task
 from genlace.io.lists import read_gene_list, read_snps

@@ -1,7 +1,10 @@
+import gzip
+
 import pytest
 
 from genlace import InputError
-from genlace.io.genes import read_gene_sets, read_genes, write_gene_sets, write_genes
+from genlace.io.genes import read_genes, write_genes
+from genlace.io.gmt import read_gene_sets, write_gene_sets
 
 GENE = {"gene": "APOE", "chromosome": "19", "start": 101, "end": 200, "strand": "-"}
 FILES = {
@@ -53,3 +56,10 @@ def test_a_gmt_without_tabs_is_refused(tmp_path):
     (tmp_path / "a.gmt").write_text("name description A B\n")
     with pytest.raises(InputError, match="separated by tabs"):
         read_gene_sets(tmp_path / "a.gmt")
+
+
+@pytest.mark.parametrize("name", ["a.bed.bgz", "a.gtf.bgz", "a.csv.GZ"])
+def test_gzip_is_unpacked_under_any_of_its_names(tmp_path, name):
+    text = FILES[name.rpartition(".")[0]].encode()
+    (tmp_path / name).write_bytes(gzip.compress(text[:9]) + gzip.compress(text[9:]))
+    assert read_genes(tmp_path / name).to_dict("records") == [GENE]

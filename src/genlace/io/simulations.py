@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from genlace.data import Genotypes
-from genlace.io.genes import write_gene_sets, write_genes
+from genlace.io.genes import write_genes
 from genlace.io.genotypes import write_plink
+from genlace.io.gmt import write_gene_sets
 from genlace.io.tsv import write_tsv
 from genlace.simulate.simulation import Simulation
 

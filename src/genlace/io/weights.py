@@ -14,7 +14,7 @@ from genlace.io.tables.sheet import Sheet, sheet_from_rows
 from genlace.numerics.types import Floats
 
 _RISK_ALLELE = "STRONGEST SNP-RISK ALLELE"
-_IDS = ("hm_rsID", "rsID", "id", "snp", "variant_id", "MarkerName")
+_IDS: tuple[str, ...] = ("hm_rsID", "rsID", "id", "snp", "variant_id", "MarkerName")
 _EFFECT_ALLELES = ("effect_allele", "counted_allele", "A1", "allele", "risk_allele")
 _WEIGHTS = ("effect_weight", "weight", "beta", "effect", "score")
 _RATIOS = ("OR", "odds_ratio", "HR", "hazard_ratio")
