@@ -125,7 +125,12 @@ def test_regions_may_be_named_by_numbers(save, corner):
         ("id,a\ns1,1\ns2,2 mm\ns3,3\n", "line 3, column 'a': '2 mm' is not a number"),
         ("id,a\ns1,1\ns2,10²\n", "line 3, column 'a': '10²' is not a number"),
         ("id,a\ns1,1\ns2,inf\n", "line 3, column 'a': 'inf'"),
-        ('id,a\ns1,"1,234"\ns2,"2,345"\n', "line 2, column 'a'.*decimal comma or a thousands"),
+        ('id,a\ns1,"1,234"\ns2,"2,345"\n', "line 2, column 'a'.*decimal mark or a thousands"),
+        ("id;a\ns1;950\ns2;1.020\n", "line 3, column 'a': '1.020' may have a decimal mark"),
+        ("id;a\ns1;1.950\ns2;1.020\n", "line 2, column 'a': '1.950' may have a decimal mark"),
+        ("id\ta\ns1\t950\ns2\t1.020\n", "line 3, column 'a': '1.020' may have a decimal mark"),
+        ("Nr,a,b\n" + "".join(f"{n},{70 - n},1\n" for n in range(1, 7)), "'Nr' and 'a' could"),
+        ("subject,label,a\n1,sub-002,5\n2,sub-001,6\n", "'subject' and 'label' could"),
         ("id,a,b\ns1,1,2\ns2,1,5,2\ns3,1,2\n", "line 3: it has 4 cells"),
         ("id,a\ns1,1,5\ns2,2,5\ns3,3,5\n", "line 2: it has 3 cells"),
         ("id a b\ns1 1 2\ns2 2\ns3 1 2\n", "line 3: it has 2 cells"),
@@ -162,6 +167,53 @@ def test_a_workbook_with_two_tables_needs_the_name_of_one(tmp_path):
 def test_the_id_column_is_found_by_name(save):
     table = read_table(save("age,Participant ID,ID\n31,sub-01,1\n45,sub-02,2\n"))
     assert table.to_dict() == {"age": {"sub-01": 31, "sub-02": 45}}
+
+
+@pytest.mark.parametrize("numbers", [[1, 2, 3, 4, 5], [6, 1, 4, 3, 8]])
+@pytest.mark.parametrize("counter", ["id", "Nr", "#", "", "position"])
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [("participant_id", "{}"), ("Proband", "{}"), ("who", "sub-00{}"), ("who", "P{}")],
+)
+def test_row_numbers_beside_the_ids_are_left_out(save, numbers, counter, name, pattern):
+    ids = [pattern.format(number) for number in (3, 5, 1, 2, 4)]
+    rows = "".join(f"{number},{who},0.5\n" for number, who in zip(numbers, ids, strict=True))
+    table = read_table(save(f"{counter},{name},a\n{rows}"))
+    assert list(table.index) == ids
+    assert "a" in table
+    assert counter not in table or (counter == "position" and numbers[0] != 1)
+
+
+def test_a_measure_in_the_first_column_is_not_the_id(save):
+    assert list(read_table(save("a,who\n2.5,P1\n2.25,P2\n")).index) == ["P1", "P2"]
+
+
+def test_ids_may_count_from_one(save):
+    rows = "".join(f"{n},{n}/3/2021,{4000 + n},F{n // 2}\n" for n in range(1, 7))
+    table = read_table(save("id,scanned,volume,family\n" + rows))
+    assert (list(table.index), table.shape) == (list("123456"), (6, 3))
+
+
+@pytest.mark.parametrize("first", ["M,NA,", "M,,", ",,", "NA,NA,"])
+@pytest.mark.parametrize("spare", ["", ","])
+def test_an_empty_last_column_does_not_hide_the_header(save, first, spare):
+    text = f"id,sex,age,notes\nann,{first}\nbob,M,30,\ncy,F,41,\n".replace("\n", spare + "\n")
+    table = read_table(save(text))
+    assert (list(table.index), list(table)) == (["ann", "bob", "cy"], ["sex", "age", "notes"])
+
+
+@pytest.mark.parametrize(("other", "expected"), [("2,5", 1020), ("2.5", 1.02)])
+def test_another_column_tells_a_thousands_point_from_a_decimal_one(save, other, expected):
+    assert read_table(save(f"id;a;b\ns1;950;{other}\ns2;1.020;3\n"))["a"]["s2"] == expected
+
+
+def test_answers_that_look_like_gaps_stay(save):
+    table = read_table(save("id,group,e4,sex,age\na,ND,+,F,ND\nb,AD,-,-,-\nc,NA,?,M,70\n"))
+    assert table.fillna("gap").to_numpy().tolist() == [
+        ["ND", "+", "F", "gap"],
+        ["AD", "-", "gap", "gap"],
+        ["gap", "gap", "M", 70],
+    ]
 
 
 @pytest.mark.parametrize("header", ["FID IID a\n", "#FID IID a\n", ""])
@@ -201,11 +253,18 @@ def test_visits_in_bids_ids_are_told_apart(save):
 
 
 def test_tables_join_by_id_and_keep_everyone(save):
-    left = save("id,a,eTIV,c\n007,1,5,1\n008,2,6,2\n", "left.csv")
-    right = save("id,b,eTIV,c\nsub-9,4,7,0\nsub-7,3,5,9\n", "right.csv")
+    left = save("id,a,eTIV,c\n006,0,4,0\n007,1,5,1\n008,2,6,2\n", "left.csv")
+    right = save("id,b,eTIV,c\nsub-9,4,7,0\nsub-7,3,5,9\nsub-6,0,4,0\n", "right.csv")
     table = read_table([left, right])
     assert list(table.columns) == ["a", "eTIV", "c", "b", "c (right.csv)"]
-    assert_array_equal(table, [[1, 5, 1, 3, 9], [2, 6, 2, NAN, NAN], [NAN, 7, NAN, 4, 0]])
+    assert_array_equal(table[1:], [[1, 5, 1, 3, 9], [2, 6, 2, NAN, NAN], [NAN, 7, NAN, 4, 0]])
+
+
+def test_batches_that_share_a_subject_stack_unless_they_disagree(save):
+    one = save("id,a,b\nx,1,2\ny,3,4\n", "one.csv")
+    assert_array_equal(read_table([one, save("id,a,b\ny,3,4\nz,5,6\n")]), [[1, 2], [3, 4], [5, 6]])
+    with pytest.raises(InputError, match=r"column 'b': the subject 'y' has another value in one"):
+        read_table([one, save("id,a,b\ny,3,4.1\nz,5,6\n")])
 
 
 def test_tables_of_other_subjects_stack_only_if_their_columns_agree(save):

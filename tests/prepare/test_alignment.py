@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genlace import InputError, align
-from genlace.prepare.alignment import match_subjects
+from genlace.prepare.alignment import match_subjects, refuse_transposed
 
 
 def match(ours, theirs, families=None):
@@ -23,6 +23,8 @@ def match(ours, theirs, families=None):
         (["1", "2"], ["sub-02_ses-a.long.sub-02", "sub-01_ses-a.long.sub-01"]),
         (["0_007", "0_008"], ["008", "007"]),
         (["f1_a_1", "f2_b_1"], ["b_1", "a_1"]),
+        (["NYU_0050952", "NYU_0050953"], ["50953", "50952"]),
+        (["7", "8"], ["subject_08", "Subj7"]),
         (["7", "8"], ["8_8", "7_7"]),
         (["Köln1", "Köln2"], [f"Ko\N{COMBINING DIAERESIS}ln{number}" for number in (2, 1)]),
     ],
@@ -56,6 +58,8 @@ def test_exact_matches_come_first_and_everyone_is_listed():
         (["007"], ["7", "sub-007"], "both '7' and 'sub-007'"),
         (["f_1", "g_1"], ["1"], "both 'f_1' and 'g_1'"),
         (["x_1", "x_2"], ["y_1", "y_2"], "no subjects in common: genotypes has 'x_1'"),
+        (["sub-0007", "sub-0008"], ["power_007", "power_008"], "no subjects in common"),
+        (["roi_7", "roi_8"], ["7", "8"], "no subjects in common"),
         (["1.01", "1.5"], ["1.1"], "no subjects in common"),
         (["a", "b"], ["a", "a"], "'a' is repeated"),
         (["a", "b"], ["a", None], "ID is missing"),
@@ -76,3 +80,12 @@ def test_row_order_never_matters(first, second):
     one = pd.Series(first, [f"{n:03}" for n in first])
     another = pd.Series(second, [f"sub-{n}" for n in second])
     assert [list(series) for series in align(one, another)] == [list(range(3, 12))] * 2
+
+
+@pytest.mark.parametrize("region", ["{}", "power_{:03}", "net{0}_{0}"])
+def test_a_table_of_regions_by_subjects_is_refused(region):
+    subjects = pd.Index([f"sub-{number:04}" for number in range(1, 9)])
+    table = pd.DataFrame(0, subjects, [region.format(number) for number in range(1, 7)])
+    refuse_transposed("brain", table, pd.Index(list("12345678")))
+    with pytest.raises(InputError, match="such as 'sub-0001', are subjects"):
+        refuse_transposed("brain", table.T, subjects)

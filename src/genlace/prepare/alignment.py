@@ -16,8 +16,9 @@ from genlace.numerics.types import Ints
 
 logger = logging.getLogger(__name__)
 
-_DECORATION = re.compile(r"^(.*[/\\])?(sub[-_]?(?=\d)|sub[-_])?|(_ses-|\.long\.).*$|(?<=\d)\.0$")
+_DECORATION = re.compile(r"^(.*[/\\])?(sub(j|ject)?([-_]|(?=\d)))?|(_ses-|\.long\.).*$|(?<=\d)\.0$")
 _PADDING = re.compile(r"(?<![\d.])0+(?=\d)")
+_OPENING_COLUMNS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +140,21 @@ def locate_subjects(
     return rows, notes
 
 
+def refuse_transposed(source: str, table: pd.DataFrame, subjects: pd.Index) -> None:
+    """Refuse a table whose columns are the subjects, since its rows may match some by number."""
+    known = pd.Index(map(_as_text, subjects), dtype="str")
+    if 2 * known.isin(list(map(_as_text, table.index))).sum() > len(table):
+        return
+    names = pd.Index(map(_as_text, table.columns[:_OPENING_COLUMNS]), dtype="str")
+    # Regions are often numbered from 1, as subjects are.
+    found = loose_ids(names).isin(loose_ids(known)) & ~names.str.fullmatch(r"\d|[1-9]\d\d?")
+    if found.sum() > max(len(names) / 4, 1):
+        raise InputError(
+            f"{source}: its columns, such as {names[found][0]!r}, are subjects. Transpose it, so "
+            "that each subject has a row."
+        )
+
+
 def loose_ids(ids: pd.Index) -> pd.Index:
     """IDs without letter case, leading zeros, BIDS's prefix, or FreeSurfer's folders.
 
@@ -167,10 +183,18 @@ def _rules(
         their_keys,
     )
     prefixed = "by ignoring a family or site before an underscore"
-    if not matched() and ours.str.contains("_").all():
+    if not matched() and _have_prefixes(ours):
         yield prefixed, _endings_among(ours, their_keys), their_keys
-    if not matched() and theirs.str.contains("_").all():
+    if not matched() and _have_prefixes(theirs):
         yield prefixed, our_keys, _endings_among(theirs, our_keys)
+
+
+def _have_prefixes(ids: pd.Index) -> bool:
+    """Whether a family or site may lead each ID. One word and a count, as in roi_7, is neither."""
+    if not ids.str.contains("_").all():
+        return False
+    words = ids.str.extract(r"^(.*[^\d_].*)_0*\d{1,3}$", expand=False)
+    return words.hasnans or words.nunique() > 1
 
 
 def _endings_among(ids: pd.Index, keys: pd.Index) -> pd.Index:
@@ -228,7 +252,7 @@ def nobody_in_common(ids: Mapping[str, pd.Index]) -> InputError:
     )
     return InputError(
         f"The inputs have no subjects in common: {spellings}. Spell the IDs the same way in each, "
-        "and give each table one row for each subject, with the IDs in its first column."
+        "and give each table one row for each subject, with the IDs in a column named subject."
     )
 
 

@@ -62,7 +62,7 @@ class _Raw:
             cells = pa.Array.from_buffers(pa.large_string(), edges.size - 1, buffers)
             cells = pc.ascii_trim_whitespace(cells.take(wanted[longer]))
             if (numbers := plain_numbers(cells)) is None:
-                parsed = local_numbers(cells, 1, expect_commas=True)
+                parsed = local_numbers(cells, 1, BLANKS)
                 numbers = np.where(parsed.text, np.inf, parsed.values).ravel()
             for bad in np.flatnonzero((numbers < 0) | (numbers > 2))[:1]:
                 cell = cells.cast(pa.large_binary())[bad].as_py().decode(errors="replace")

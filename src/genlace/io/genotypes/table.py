@@ -11,7 +11,7 @@ from genlace.io.genotypes.raw import describe_columns
 from genlace.io.tables import read_table
 from genlace.prepare.arguments import as_genotypes
 
-_NO_CALL = r"[0N.-][/| ]?[0N.-]|NC"
+_NO_CALL = r"[0N.-][/| ]?[0N.-]|N[CD]"
 
 
 def open_table(path: Path) -> Fileset:

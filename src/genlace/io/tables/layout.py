@@ -9,7 +9,7 @@ from genlace.data import limits
 from genlace.errors import InputError
 from genlace.io.rows import Rows
 from genlace.io.tables.numbers import is_number
-from genlace.numerics.types import Ints
+from genlace.numerics.types import Ints, Mask
 
 _OPENING_ROWS = 60
 _OPENING_COLUMNS = 50
@@ -66,10 +66,21 @@ def _find_top(rows: Rows, counts: Ints, header: bool | None) -> tuple[int, bool]
     # pandas and R leave the corner above the row names empty.
     named = (counts + (opening.column(0) == "").to_numpy())[:first_data]
     distance = np.where(2 * named > usual, np.abs(named - usual), np.inf)
+    distance[_cover_the_body(opening)[:first_data] & (named >= usual)] = 0
     if header is not False and np.isfinite(distance).any():
         return int(distance.argmin()), True
     top = first_data if data.size else int(full.argmax())
     return top, header is True and not _is_subject(opening[top:])
+
+
+def _cover_the_body(rows: Rows) -> Mask:
+    """Rows as wide as the later ones that fill all their columns, and perhaps some empty ones."""
+    cells = rows.block(np.arange(1, _OPENING_COLUMNS)).fill_null("")
+    filled = pc.binary_length(cells).to_numpy().reshape(len(rows), -1) > 0
+    later = slice(len(rows) // 2, None)
+    return (filled >= filled[later].any(axis=0)).all(axis=1) & np.isin(
+        rows.widths, rows.widths[later]
+    )
 
 
 def _is_subject(rows: Rows) -> bool:

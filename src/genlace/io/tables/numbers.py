@@ -17,6 +17,8 @@ _MISSING = pa.array(
     sorted({case(gap) for gap in _GAPS for case in (str.lower, str.upper, str.title)} | {"NaN"}),
     pa.large_string(),
 )
+_GROUPED_BY_A_POINT = r"^[-+]?[1-9]\d?\d?\.\d\d\d$"
+_SAMPLE_CELLS = 1_000
 _SPACERS = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _FULL_WIDTH = "^[\N{FULLWIDTH PLUS SIGN}-\N{FULLWIDTH DIGIT NINE}.,-]+$"
 
@@ -38,7 +40,7 @@ class Numbers:
     """NaN where a cell is missing or is text."""
     text: Mask
     undecided: Mask
-    """Cells such as 1,234, where nothing shows whether the comma is a decimal mark."""
+    """Cells such as 1,234, where nothing shows whether the mark is a decimal one."""
 
 
 def is_missing(cells: pa.Array) -> Mask:
@@ -63,11 +65,18 @@ def plain_numbers(cells: pa.Array) -> Floats | None:
     return None if np.isinf(values).any() else values
 
 
-def local_numbers(cells: pa.Array, width: int, *, expect_commas: bool) -> Numbers:
+def points_may_group(cells: pa.Array) -> bool:
+    """Whether some cells have a point, and none shows that it is no thousands separator."""
+    dotted = np.flatnonzero(_mask(pc.match_substring(cells, ".")) & _ends_with_digit(cells))
+    sample = cells.take(dotted[:_SAMPLE_CELLS])
+    return bool(pc.all(pc.match_substring_regex(sample, _GROUPED_BY_A_POINT)).as_py())
+
+
+def local_numbers(cells: pa.Array, width: int, delimiter: str | None) -> Numbers:
     """Read cells that may hold text, decimal commas and thousands separators.
 
     A cell such as 1.234 or 1,234 follows the other cells of its column, or else those of the
-    table, or else ``expect_commas``.
+    table, or else the ``delimiter``: semicolons come with decimal commas.
     """
     cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
     # Only these cells, since the same normal form would turn 10² into 102.
@@ -92,7 +101,15 @@ def local_numbers(cells: pa.Array, width: int, *, expect_commas: bool) -> Number
     )
     values = _cast(respelled, (point | comma).ravel()).reshape(-1, width)
     text = ~np.isfinite(values) & ~is_missing(cells).reshape(-1, width)
-    return Numbers(np.where(text, np.nan, values), text, unguided & (not expect_commas))
+    undecided = unguided & (delimiter != ";")
+    dotted = _mask(pc.match_substring_regex(cells, _GROUPED_BY_A_POINT)).reshape(-1, width)
+    if delimiter == ";":
+        undecided |= dotted & (leaning == 0)
+    elif delimiter == "\t":
+        # Spreadsheets of every locale write tabs. 950 beside 1.020 suggests thousands.
+        hundreds = (either & ~dotted & (values >= 100) & (values < 999)).any(axis=0)
+        undecided |= dotted & (leaning == 0) & hundreds
+    return Numbers(np.where(text, np.nan, values), text, undecided)
 
 
 def _ends_with_digit(cells: pa.Array) -> Mask:

@@ -18,12 +18,20 @@ from genlace.errors import InputError
 from genlace.io.rows import Rows
 from genlace.io.tables.cells import read_cells
 from genlace.io.tables.layout import find_table
-from genlace.io.tables.numbers import Numbers, is_missing, local_numbers, plain_numbers
+from genlace.io.tables.numbers import (
+    Numbers,
+    is_missing,
+    local_numbers,
+    plain_numbers,
+    points_may_group,
+)
 from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import spans
 
 _BLOCK_CELLS = 1 << 18
 _OPENING_ROWS = 20
+# Gaps among numbers, but answers among words: no medication, not demented.
+_ANSWERS = ("none", "nd", "n.d.")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -36,7 +44,8 @@ class Sheet:
     has_header: bool
     rows: Rows
     places: Ints
-    expect_commas: bool
+    delimiter: str | None
+    """None in a workbook, whose numbers have no locale."""
 
     @property
     def source(self) -> str:
@@ -78,11 +87,14 @@ class Sheet:
     def labels(self, column: str) -> pd.Series:
         """A column of categories, with NaN for the usual spellings of missing.
 
-        Spellings that differ only in case, spacing or a last full stop become the commonest one.
+        A dash beside plus signs is a minus. Spellings that differ only in case, spacing or a last
+        full stop become the commonest one.
         """
         text = self.text(column)
-        # "None" is a gap among numbers, but a real answer among medications or networks.
-        text = text.mask(is_missing(pa.array(text)) & (text.str.lower() != "none"))
+        answers = text.str.lower().isin(_ANSWERS)
+        if text.str.fullmatch(r"[-+/]*\+[-+/]*").any():
+            answers |= text.str.fullmatch("[-\N{EN DASH}\N{EM DASH}]+")
+        text = text.mask(is_missing(pa.array(text)) & ~answers)
         usual: dict[str, str] = {}
         respelled = {}
         for label in (
@@ -133,9 +145,10 @@ class Sheet:
         places = np.array([self._place_of[name] for name in columns], dtype=int)
         values = np.empty((len(self), places.size))
         for span in spans(len(self), 1 + _BLOCK_CELLS // max(places.size, 1)):
-            if (plain := plain_numbers(self.rows[span].block(places))) is None:
-                cells = self.rows.block(places)
-                return local_numbers(cells, places.size, expect_commas=self.expect_commas)
+            cells = self.rows[span].block(places)
+            doubtful = self.delimiter in (";", "\t") and points_may_group(cells)
+            if doubtful or (plain := plain_numbers(cells)) is None:
+                return local_numbers(self.rows.block(places), places.size, self.delimiter)
             values[span] = plain.reshape(values[span].shape)
         nowhere = np.zeros(values.shape, bool)
         return Numbers(values, nowhere, nowhere)
@@ -145,8 +158,9 @@ class Sheet:
             (parsed.text, "is not a number. Correct it, or write NA if the value is missing"),
             (
                 parsed.undecided,
-                "may have a decimal comma or a thousands separator. "
-                "Save the numbers with a decimal point and no separator",
+                "may have a decimal mark or a thousands separator. "
+                "Save the table as a workbook, or with decimal points, no thousands separators "
+                "and commas between the cells",
             ),
         ):
             if (faulty := faulty & numeric).any():
@@ -176,7 +190,7 @@ def sheet_from_rows(
         if count > 1:
             cause = f"are named {name!r}" if name else "have no name"
             raise InputError(f"{rows.source}: {count} columns {cause}. Give each its own name.")
-    return Sheet(columns, names is not None, body, places, expect_commas=delimiter == ";")
+    return Sheet(columns, names is not None, body, places, delimiter)
 
 
 def find_column(columns: Sequence[str], *names: str) -> str | None:

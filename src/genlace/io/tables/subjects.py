@@ -12,20 +12,16 @@ from genlace.data import limits
 from genlace.errors import InputError
 from genlace.io.tables.cells import split_sheet_name
 from genlace.io.tables.codes import blank_missing_codes
-from genlace.io.tables.freesurfer import is_freesurfer_corner, tidy_freesurfer
+from genlace.io.tables.freesurfer import tidy_freesurfer
+from genlace.io.tables.id_column import find_id_column
 from genlace.io.tables.joining import join_tables
 from genlace.io.tables.numbers import is_number
-from genlace.io.tables.sheet import Sheet, find_column, read_sheet
+from genlace.io.tables.sheet import Sheet, read_sheet
 from genlace.io.tables.visits import choose_visit, refuse_repeats
 from genlace.io.text import as_paths, format_suffix
 
-_ID_NAMES = (
-    *("IID", "participant_id", "subject_id", "subject", "participant", "src_subject_id", "eid"),
-    *("subjectkey", "subj_id", "sub_id", "subj", "sample_id", "patient_id", "PTID", "ID"),
-)
 _PLINK_SUFFIXES = (".phe", ".phen", ".pheno", ".cov", ".covar", ".qcovar", ".eigenvec")
 _TOTALS = r"(grand )?(total|sum|mean|average|median|sd|std|stdev|min|max|count):?"
-_NUMBER = r"[-+\d.,eE]*|NA"
 _EXTRACTED = ("voxels.tsv", "regions.tsv")
 
 
@@ -81,7 +77,7 @@ def _read_one(
     path: Path, categories: Collection[str], numeric: Collection[str] | None, visit: str | None
 ) -> pd.DataFrame:
     sheet, notes = _with_header(read_sheet(path), path)
-    key, passed_over = _id_column(sheet)
+    key, passed_over = find_id_column(sheet)
     sheet = _without_margins(sheet, key)
     sheet, visit_column, visit_notes = choose_visit(sheet, key, visit)
     limits.SUBJECTS.check(len(sheet), sheet.source)
@@ -119,25 +115,6 @@ def _with_header(sheet: Sheet, path: Path) -> tuple[Sheet, list[str]]:
         f"{sheet.rows.place(0)}: the table starts with values, not names. "
         "Add a header row that names the ID column and every other."
     )
-
-
-def _id_column(sheet: Sheet) -> tuple[str, list[str]]:
-    """The column of subject IDs, and the others that number the rows or name the subjects."""
-    first, *rest = sheet.columns
-    known = list(dict.fromkeys(filter(None, map(sheet.find, _ID_NAMES))))
-    # R's names for measures, such as lh.insula.area, look like FreeSurfer's corner.
-    corners = list(filter(is_freesurfer_corner, sheet.columns))
-    if not known and len(corners) == 1 and not sheet.text(corners[0]).str.fullmatch(_NUMBER).all():
-        known = corners
-    counts_rows = find_column([first], "", "X", "Unnamed: 0", "index", "row", "no") is not None
-    if counts_rows and rest and sheet.text(first).str.fullmatch(r"0|[1-9]\d*").all():
-        if known:
-            return known[0], [first, *known[1:]]
-        second = sheet.text(rest[0])
-        if second.is_unique and second.str.contains(r"^0\d|[^-+.,\deE]").mean() > 0.5:
-            return rest[0], [first]
-    key = first if not known or (first in known and known[0] != sheet.find("IID")) else known[0]
-    return key, [column for column in known if column != key]
 
 
 def _without_margins(sheet: Sheet, key: str) -> Sheet:
