@@ -305,6 +305,22 @@ def test_allele_frequency_is_that_of_the_counted_allele(tmp_path, record, counte
     assert (snp["counted_allele"], snp["allele_frequency"]) == (counted, pytest.approx(frequency))
 
 
+@pytest.mark.parametrize("name", ["a.vcf", "a.bcf", "a.pgen"])
+def test_a_site_that_failed_its_filter_is_read_but_not_analysed(tmp_path, name):
+    records = (f"1 {n} rs{n} A G GT" + " 0/0 0/1 1/1" * 8 for n in (1, 2, 3, 4))
+    header = '##contig=<ID=1>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
+    header += '##FILTER=<ID=q10,Description="">\n##FILTER=<ID=GENOTYPED,Description="">\n'
+    path = write_vcf(tmp_path / "a.vcf", *records, header=header)
+    text = path.read_text()
+    for flag in ("PASS", "q10", "GENOTYPED"):
+        text = text.replace("\t.\t.\t.\t", f"\t.\t{flag}\t.\t", 1)
+    path.write_text(text)
+    run("bcftools", "view", path, "-Ob", "-o", tmp_path / "a.bcf")
+    plink2("--vcf", path, "--make-pgen", "--out", tmp_path / "a")
+    reasons = prepare_cohort(read(tmp_path / name), None).features["reason"]
+    assert list(reasons) == ["", "did not pass FILTER in the genotype file", "", ""]
+
+
 def test_half_calls_lower_the_reported_call_rate(tmp_path):
     """brentp/cyvcf2#236: the tally of missing calls was always 0."""
     genotypes = read(write_vcf(tmp_path / "a.vcf", "1 5 a A G GT ./. 1/. 0/1 0/0"))

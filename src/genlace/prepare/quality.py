@@ -25,6 +25,7 @@ REASONS = np.array(
         f"too rare: fewer than {FEWEST_CARRIERS} subjects differ from the rest",
         "low call rate",
         "far from Hardy-Weinberg proportions",
+        "did not pass FILTER in the genotype file",
         "same position and alleles as an earlier SNP",
     ],
     dtype=object,
@@ -81,6 +82,7 @@ def screen_block(block: Floats, cohort: Cohort, snps: slice | Ints) -> Screen:
         too_many_missing(1 - counts.called / subjects, cohort.snp_norms.missing_rate, subjects)
         & ~continuous,
         miscalled,
+        _failed_filter(cohort.genotypes.variants, snps),
     ]
     return Screen(
         fault=np.select(faults, range(1, len(faults) + 1)),
@@ -110,6 +112,11 @@ def screen_measures(measures: Floats) -> Ints:
     uncommon = np.array([_uncommon(column) for column in measures.T])
     faults = [observed < FEWEST_OBSERVED, uncommon == 0, uncommon < FEWEST_CARRIERS]
     return np.select(faults, [1, 2, 3])
+
+
+def _failed_filter(variants: pd.DataFrame, snps: slice | Ints) -> Mask:
+    marks = variants.get("failed_filter")
+    return np.zeros(1, bool) if marks is None else marks.iloc[snps].eq(True).to_numpy()
 
 
 def _uncommon(column: Floats) -> int:

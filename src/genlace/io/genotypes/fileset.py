@@ -16,6 +16,9 @@ from genlace.data import VARIANT_COLUMNS, GenotypeSource
 from genlace.errors import InputError
 from genlace.numerics.types import Ints
 
+# Imputation servers use FILTER to say where a site came from.
+_PASSING = r"((PASS|\.|IMPUTED|(GENO)?TYPED(_ONLY)?);?)*"
+
 
 @dataclass(frozen=True, eq=False)
 class Fileset:
@@ -57,7 +60,16 @@ def variant_table(
 
 def join_variants(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """Tables of variants end to end, of which there may be none."""
-    return pd.concat(tables or [variant_table([])], ignore_index=True)
+    variants = pd.concat(tables or [variant_table([])], ignore_index=True)
+    if "failed_filter" in variants:
+        variants["failed_filter"] = variants["failed_filter"].eq(True)
+    return variants
+
+
+def mark_failures(sites: pd.DataFrame, filters: Any) -> pd.DataFrame:
+    """``sites``, with the column ``failed_filter`` if their FILTER fields fail any."""
+    passed = pd.Series(filters, dtype="str").str.fullmatch(_PASSING, case=False)
+    return sites if passed.all() else sites.assign(failed_filter=~passed.to_numpy())
 
 
 def split_alleles(sites: pd.DataFrame) -> tuple[pd.DataFrame, Ints, Ints]:

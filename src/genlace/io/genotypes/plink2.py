@@ -16,6 +16,7 @@ from genlace.io.genotypes.fileset import (
     PerThread,
     import_extra,
     join_variants,
+    mark_failures,
     split_alleles,
     subject_index,
     variant_table,
@@ -116,5 +117,7 @@ def read_pvar(path: Path) -> tuple[pd.DataFrame, str | None]:
             rows.require_width(max(places) + 1, "a .pvar file")
             located = rows.column(name), rows.column(0), rows.integers(position, "position")
             tables.append(variant_table(*located, rows.column(alt), rows.column(ref)))
+            if "FILTER" in names:
+                tables[-1] = mark_failures(tables[-1], rows.column(names.index("FILTER")))
             limits.VARIANTS.check(rows.lines[-1], path.name)
     return join_variants(tables), build

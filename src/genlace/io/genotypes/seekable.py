@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO, Self, cast
 
 import numpy as np
 from isal import igzip, isal_zlib
@@ -19,6 +19,7 @@ from genlace.numerics.types import Ints
 _GZIP = b"\x1f\x8b"
 _BGZF_HEADER_BYTES = 18
 _BUFFER_BYTES = 1 << 18
+_UNPACKING_ERROR = cast("type[Exception]", isal_zlib.IsalError)  # Its stubs call it an instance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Seekable:
 
     def reading(self, *failures: type[Exception]) -> AbstractContextManager[None]:
         """Report a failure to unpack or to parse the file as bad input."""
-        return reading(self.path, self.kind, EOFError, isal_zlib.IsalError, *failures)
+        return reading(self.path, self.kind, EOFError, _UNPACKING_ERROR, *failures)
 
     def open(self) -> BinaryIO:
         """A stream from the first byte."""

@@ -19,6 +19,7 @@ from genlace.io.genotypes.fileset import (
     Fileset,
     import_extra,
     join_variants,
+    mark_failures,
     split_alleles,
     variant_table,
 )
@@ -29,7 +30,6 @@ from genlace.numerics.types import Floats, Ints
 
 _BATCH = 50_000
 _SITE_FIELDS = 9
-_PASSING = ("PASS", ".", "GENOTYPED", "PASS;GENOTYPED", "PASS;GENOTYPED_ONLY")
 _DOSAGE_OF_TYPE = np.array([0, 1, 2, np.nan], np.float32)
 _NO_CALL, _NO_COPY = -1, -2
 _MOST_DOSAGE = 2.01
@@ -55,7 +55,7 @@ def open_vcf(path: Path) -> Fileset:
         rows = split_rows(path.name, text.decode(errors="replace"), "\t", first_line=first_line)
         located = rows.column(2), rows.column(0), rows.integers(1, "position")
         table = variant_table(*located, rows.column(4), rows.column(3))
-        tables.append(table.assign(filter=rows.column(6)))
+        tables.append(mark_failures(table, rows.column(6)))
         limits.VARIANTS.check(len(edges) - 1, path.name)
     return _assemble(file, header, _bare_header(contigs, subjects), np.array(edges), tables)
 
@@ -73,7 +73,7 @@ def open_bcf(path: Path) -> Fileset:
         )
         for batch in itertools.batched(sites, _BATCH, strict=False):
             *columns, filters = map(list, zip(*batch, strict=True))
-            tables.append(variant_table(*columns).assign(filter=filters))
+            tables.append(mark_failures(variant_table(*columns), filters))
     return _assemble(file, header[9:].decode(errors="replace").rstrip("\0"), header, edges, tables)
 
 
@@ -158,12 +158,10 @@ def _find_bcf_records(file: Seekable) -> tuple[bytes, Ints]:
 def _assemble(
     file: Seekable, text: str, header: bytes, edges: Ints, tables: list[pd.DataFrame]
 ) -> Fileset:
-    subjects, sites, notes = _subjects(file.path, text), join_variants(tables), []
-    if tables and (failed := (~sites.pop("filter").isin(_PASSING)).sum()):
-        notes.append(f"{failed:,} sites that did not pass FILTER in {file.path.name} were kept.")
-    variants, site, allele = split_alleles(sites)
+    subjects = _subjects(file.path, text)
+    variants, site, allele = split_alleles(join_variants(tables))
     source = Records(file, header, edges, site, allele, len(subjects), _parse, _count)
-    return Fileset(source, subjects, variants, notes=tuple(notes), build=declared_build(text))
+    return Fileset(source, subjects, variants, build=declared_build(text))
 
 
 def _parse(path: Path) -> Generator[Any]:
