@@ -47,6 +47,7 @@ def save(tmp_path):
     "content",
     [
         "rs1\nrs5\n",
+        "SNP,why\nrs1 (APOE),x\nrs5; rs1,y\n",
         "RS1\n\n rs5 \nRS1",
         "rs1, rs5",
         "rs1 rs5\n",

@@ -2,8 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from genlace import Genotypes, InputError
+from genlace import Genotypes, InputError, read_genotypes, read_table
 from genlace.io.genotypes import write_plink
+from genlace.prepare.arguments import label_inputs
+from genlace.results.provenance import describe_inputs
+from genlace.results.record import write_record
 from genlace.workflows.inputs import input_paths, read_cohort_files
 from genlace.workflows.settings.cohort import CohortFiles
 
@@ -60,3 +63,23 @@ def test_genes_choose_snps_unless_their_build_is_another(settings, tmp_path):
     assert "taken to be on GRCh37" in genotypes.notes[0]
     with pytest.raises(InputError, match="the SNPs are on GRCh38"):
         read_cohort_files(settings(**options, build="GRCh38"))
+
+
+def test_python_leaves_out_the_words_and_dates_that_the_command_does(settings, tmp_path):
+    (tmp_path / "study.csv").write_text("id,a,seen,note\ns1,1,31.01.2024,ok\ns2,2,01.02.2024,\n")
+    command = read_cohort_files(settings(brain="study.csv")).brain
+    python = label_inputs(read_genotypes("g"), read_table("study.csv"), None).brain
+    assert list(command) == list(python) == ["a"]
+    assert command.attrs["notes"] == python.attrs["notes"] != []
+
+
+def test_hits_are_not_tested_again_in_the_files_that_gave_them(settings, tmp_path):
+    (scan := tmp_path / "scan").mkdir()
+    (scan / "hits.tsv").write_text("snp\tmeasure\nrs2\ta\n")
+    write_record(scan, {"inputs": describe_inputs([tmp_path / "g.bed", tmp_path / "study.csv"])})
+    with pytest.raises(InputError, match="found with the same genotypes and measures"):
+        read_cohort_files(settings(brain="study.csv", snps="scan/hits.tsv"))
+    (tmp_path / "other.csv").write_text("id,b\ns1,1\ns2,2\n")
+    assert (
+        read_cohort_files(settings(brain="other.csv", snps="scan/hits.tsv")).genotypes.shape[1] == 1
+    )

@@ -84,10 +84,14 @@ def _read_names(rows: Rows, headers: tuple[str, ...], pattern: str) -> pd.Series
         if rows.widths.max(initial=0) > 1 < len(rows):
             names = alike if 2 * len(alike) >= firsts.ne("").sum() else firsts
     names = names.str.strip("\"',;")
+    # A cell such as "rs429358 (APOE)" or "rs1; rs2" is no title.
+    if (listing := names.str.match(r"(?i)rs\d+\W*\s")).any():
+        names = names.astype(object).mask(listing, names.str.findall(r"(?i)\brs\d+"))
+        names = names.explode().astype("str")
     names = names[names.ne("") & ~names.str.contains(r"^#|\s")].drop_duplicates()
     if names.empty:
         raise InputError(f"{rows.source}: it lists no names. Write one on each line.")
-    return names
+    return names.reset_index(drop=True)
 
 
 def _from_catalog(sheet: Sheet, strength: Floats) -> pd.DataFrame:

@@ -9,14 +9,20 @@ from genlace.data import Genotypes
 from genlace.errors import InputError
 from genlace.io.genes import read_genes
 from genlace.io.genotypes import genotype_paths, read_genotypes
+from genlace.io.genotypes.reader import main_files
 from genlace.io.lists import read_gene_list, read_snps
 from genlace.io.tables import read_table, table_path
 from genlace.io.tables.cells import split_sheet_name
 from genlace.io.tables.sheet import find_column
 from genlace.prepare.genes import check_genes
+from genlace.prepare.measures import only_measures
 from genlace.prepare.selection import select_snps
+from genlace.results.provenance import describe_inputs
+from genlace.results.record import RECORD, read_record
 from genlace.workflows.settings.cohort import CohortFiles
 from genlace.workflows.settings.common import Covariates, Settings
+
+_FINDINGS = ("hits.tsv", "loci.tsv", "edges.tsv", "global.tsv", "weights.tsv")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,17 +98,7 @@ def _read_brain(settings: CohortFiles) -> pd.DataFrame | None:
             )
         named = _named_covariates(settings)
     brain = read_table(settings.brain, categories=named, visit=settings.visit)
-    covariates = {find_column(list(brain.columns), name) for name in named}
-    # "12 mm" is a fault to report, but a column of words or dates was never a measure.
-    words = [
-        name
-        for name, column in brain.select_dtypes("str").items()
-        if name in covariates or not column.str.fullmatch(r"\W*[\d.,]+\D*").any()
-    ]
-    if words:
-        brain = brain.drop(columns=words)
-        note = f"Not taken as measures from {brain.attrs['source']}: {', '.join(words)}."
-        brain.attrs["notes"].append(note)
+    brain = only_measures(brain, {find_column(list(brain.columns), name) for name in named})
     brain.attrs["adjust_head_size"] = not settings.unadjusted_sizes
     return brain
 
@@ -114,6 +110,7 @@ def _named_covariates(settings: Covariates) -> list[str]:
 
 def _read_snps(settings: CohortFiles) -> pd.DataFrame | None:
     if settings.snps:
+        _refuse_own_findings(settings.snps, settings)
         return read_snps(settings.snps, trait=settings.trait, p_value=settings.catalog_p)
     choosing = settings.trait is not None or settings.catalog_p is not None
     if choosing and not getattr(settings, "score", ()):
@@ -121,6 +118,19 @@ def _read_snps(settings: CohortFiles) -> pd.DataFrame | None:
             "--trait and --catalog-p choose from a GWAS Catalog download. Add --snps or --score."
         )
     return None
+
+
+def _refuse_own_findings(snps: Path, settings: CohortFiles) -> None:
+    """SNPs that were chosen for their p-values in these subjects would show links in pure noise."""
+    if snps.name not in _FINDINGS or not (snps.parent / RECORD).is_file():
+        return
+    earlier = {file.get("sha256") for file in read_record(snps.parent).get("inputs", ())}
+    sides = list(map(table_path, settings.brain or ())), main_files(settings.genotypes)
+    if all(any(file["sha256"] in earlier for file in describe_inputs(side)) for side in sides):
+        raise InputError(
+            f"{snps}: these SNPs were found with the same genotypes and measures, so a second test "
+            "of them would be invalid. Leave out --snps, and genlace will choose among all SNPs."
+        )
 
 
 def _voxel_regions(brain: pd.DataFrame | None) -> pd.Series | None:
