@@ -73,6 +73,31 @@ def test_a_covariate_explains_away_what_it_causes():
     assert "EBIC chose the empty graph" in adjusted.notes[0]
 
 
+@pytest.mark.parametrize("correlation", ["latent", "pearson"])
+def test_sites_explain_away_their_allele_frequencies_and_ratings(correlation):
+    rng = np.random.default_rng(0)
+    site = rng.integers(0, 6, 1000)
+    calls = rng.binomial(2, rng.uniform(0.15, 0.7, (6, 12))[site])
+    ratings = np.digitize(rng.normal(size=(1000, 4)) + rng.normal(size=(6, 4))[site], [-1, 0, 1])
+    values, ordinal = np.hstack([calls, ratings**3, np.eye(6)[site, 1:]]), np.arange(21) < 16
+    options = {"correlation": correlation, "selection": "fixed", "penalty": 0.15}
+    assert len(select_graph(values[:, :16], ordinal[:16], **options).edges) > 5
+    assert select_graph(values, ordinal, n_covariates=5, **options).edges.empty
+
+
+@pytest.mark.parametrize("shared", [3, 30])
+def test_pairs_with_few_subjects_in_common_make_no_edges_by_chance(shared):
+    values, ordinal = chain(1000, 20)
+    values[500 + shared :, 5:12] = values[:500, 12:] = np.nan
+    assert pairs(select_graph(values, ordinal), stronger_than=0.15) == CHAIN
+
+
+def test_a_strong_link_stands_on_a_minority_of_the_subjects():
+    values, ordinal = chain(1000, 20)
+    values[200:, 4] = np.nan
+    assert pairs(select_graph(values, ordinal), stronger_than=0.15) == CHAIN
+
+
 def test_a_choice_at_the_dense_end_is_flagged():
     values = stats.multivariate_normal(cov=[[1, 0.8], [0.8, 1]]).rvs(200, random_state=0)
     assert "smallest penalty" in select_graph(values, np.zeros(2, bool)).notes[0]

@@ -5,7 +5,8 @@ import numpy as np
 from genlace.numerics.bridge import Margins, invert_covariance, margins_from_shares
 from genlace.numerics.jit import kernel
 from genlace.numerics.kendall import kendall_tau
-from genlace.numerics.ranks import midranks
+from genlace.numerics.pearson import pearson_matrix
+from genlace.numerics.ranks import midranks, normal_scores
 from genlace.numerics.semirank import MISSING, LevelPanel, level_covariance, semirank_statistic
 from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import map_blocks, run_blocks, spans
@@ -75,6 +76,22 @@ def null_spread(values: Floats, ordinal: Mask) -> Floats:
     spread = np.full(len(ordinal), np.sqrt(np.pi / 3))
     spread[ordinal] = np.sqrt(variance) / np.where(margins.counts, margins.series[:, 0], np.nan)
     return spread
+
+
+def covariate_rows(values: Floats, ordinal: Mask, covariates: Floats) -> Floats:
+    """Each covariate's correlation with the Gaussian behind each column, then with each covariate.
+
+    Covariates act as they are observed: a site's indicator or a spline's term hides no Gaussian.
+    """
+    scores = np.hstack([values, covariates], dtype=float)
+    discrete, continuous = np.flatnonzero(ordinal), np.flatnonzero(~ordinal)
+    codes = _encode_levels(values, discrete)[0].T
+    scores[:, discrete] = np.where(codes == MISSING, np.nan, codes)
+    scores[:, continuous] = normal_scores(values[:, continuous])
+    rows = pearson_matrix(scores)[len(ordinal) :]
+    # Cutting a Gaussian into levels divides its correlation with an observed variable by s.
+    rows[:, discrete] *= np.nan_to_num(null_spread(values, ordinal)[discrete])
+    return np.clip(rows, -1, 1)
 
 
 def _invert_semirank(statistic: Floats, margins: Margins) -> Floats:

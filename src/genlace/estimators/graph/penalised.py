@@ -15,6 +15,7 @@ from genlace.estimators.graph.pipeline import (
     Correlation,
     Pipeline,
     edge_table,
+    largest_by_chance,
     with_ridge,
 )
 from genlace.estimators.graph.stability import select_stable
@@ -110,7 +111,7 @@ def _score_path(
     best: tuple[float, int, Fit] | None = None
     rises, previous = 0, np.inf
     # While penalties are above the largest chance correlation, a rise may be only a pause.
-    noise = 2 * np.sqrt(np.log(max(p, 2)) / n_subjects)
+    noise = largest_by_chance(p, n_subjects)
     for step, (penalty, fit) in enumerate(zip(penalties, fits, strict=True)):
         row = {"penalty": penalty, "edges": np.nan, "hbic": np.nan, "ebic": np.nan}
         if fit is not None:

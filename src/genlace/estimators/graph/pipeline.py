@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
-from genlace.numerics.latent import latent_matrix
+from genlace.numerics.latent import covariate_rows, latent_matrix, null_spread
 from genlace.numerics.methods import PROJECTIONS, SOLVERS, Projection, Solver
 from genlace.numerics.pearson import pearson_matrix
 from genlace.numerics.precision import Fit
+from genlace.numerics.products import gram
 from genlace.numerics.types import Floats, Mask
 
 type Correlation = Literal["latent", "unbounded", "pearson"]
@@ -38,9 +39,18 @@ class Pipeline:
 
     def matrices(self, values: Floats) -> tuple[Floats, Floats]:
         """The nodes' correlations as estimated, and as the solver takes them."""
-        estimate = CORRELATIONS[self.correlation](values, self.ordinal)
-        repaired = PROJECTIONS[self.projection](estimate)
-        return estimate[: self.n_nodes, : self.n_nodes], _given_the_rest(repaired, self.n_nodes)
+        nodes, covariates = np.hsplit(values, [self.n_nodes])
+        ordinal, latent = self.ordinal[: self.n_nodes], self.correlation != "pearson"
+        estimate = CORRELATIONS[self.correlation](nodes, ordinal)
+        matrix = _without_flukes(estimate, nodes, ordinal & latent)
+        if covariates.size:
+            rows = (
+                covariate_rows(nodes, ordinal, covariates)
+                if latent
+                else pearson_matrix(values)[self.n_nodes :]
+            )
+            matrix = np.block([[matrix, rows[:, : self.n_nodes].T], [rows]])
+        return estimate, _given_the_rest(PROJECTIONS[self.projection](matrix), self.n_nodes)
 
     def penalties(self, matrix: Floats, n_subjects: int) -> Floats:
         """From the empty graph down to well inside the noise."""
@@ -77,6 +87,26 @@ def edge_table(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(
         {"source": source, "target": target, "partial_correlation": partial_correlation}
     )
+
+
+def largest_by_chance(n_variables: int, n_subjects: Floats | int) -> Floats:
+    """About the largest Pearson correlation among unlinked variables."""
+    return 2 * np.sqrt(np.log(max(n_variables, 2)) / np.asarray(n_subjects))
+
+
+def _without_flukes(estimate: Floats, values: Floats, ordinal: Mask) -> Floats:
+    """Zero what chance could explain in the pairs that under half of the subjects have.
+
+    One penalty serves every pair, so the noise of these would make the graph's strongest edges.
+    """
+    present = ~np.isnan(values)
+    if present.mean(axis=0).min() >= 0.75:
+        return estimate
+    shared, spread = gram(present.astype(np.float32)), null_spread(values, ordinal)
+    chance = largest_by_chance(len(estimate), np.maximum(shared, 1)) * np.outer(spread, spread)
+    flukes = (shared < len(values) / 2) & (np.abs(estimate) < chance)
+    np.fill_diagonal(flukes, False)
+    return np.where(flukes, 0, estimate)
 
 
 def _given_the_rest(matrix: Floats, n_nodes: int) -> Floats:
