@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from genlace.association.calibration import Calibration
-from genlace.association.covariance import Covariance, Kinship
+from genlace.association.covariance import Covariance, Kinship, standardise
 from genlace.association.least_squares import centre
 from genlace.association.projection import Projection
 from genlace.association.recent import Recent
@@ -38,6 +38,13 @@ class Chromosome:
         typical = self.covariance.log_typical_shrinkage(genotypes)[:, None]
         line = self.calibration.intercept + self.calibration.slope * typical
         return np.exp(line).astype(genotypes.dtype)
+
+    def inflation(self, calls: Floats) -> Floats:
+        """SNPs x measures: g'V g / g'g, by which relatives widen a test that ignores them."""
+        rows = standardise(calls, self.covariance.projection)
+        squares = np.maximum(np.vecdot(rows, rows), 1e-30)
+        excess = [np.vecdot(rows @ term, rows) / squares - 1 for term in self.covariance.terms]
+        return 1 + np.transpose(excess) @ self.shares.T
 
     def sums(self, calls: Floats, snps: Ints, measures: Ints) -> Floats:
         """The rows g'P g and g'P y for these pairs. A missing call counts as the SNP's mean."""

@@ -1,5 +1,7 @@
 """Test the links of a graph or a scan in a second cohort."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
@@ -40,7 +42,10 @@ def retest(links: pd.DataFrame, discovery: Findings, cohort: Cohort) -> pd.DataF
     model = NullModel.fit(cohort, values[measures].to_numpy())
     snps = pd.Index(cohort.genotypes.variants["id"]).get_indexer(links["tested_snp"])
     columns, scores = measures.get_indexer(links["measure"]), is_score(cohort.genotypes)
-    statistics = {False: statistic_of(name, model), True: Linear(model)}
+    statistics = {
+        False: statistic_of(name, model, replace(cohort, brain=cohort.brain[measures])),
+        True: Linear(model),
+    }
     found = pd.DataFrame(np.nan, index=links.index, columns=_RESULTS)
     for scored, statistic in statistics.items():
         for block in plan_blocks(cohort, np.unique(snps[scores[snps] == scored])):

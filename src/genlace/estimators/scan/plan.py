@@ -9,7 +9,7 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
-from genlace.association.adjustment import adjust_measures
+from genlace.association.adjustment import adjust_measures, adjust_tied, have_ties
 from genlace.association.null_model import NullModel
 from genlace.association.streaming import SnpBlock, plan_blocks
 from genlace.data import Cohort
@@ -56,9 +56,13 @@ def measures_for(cohort: Cohort, statistic: StatisticName) -> Floats:
     return adjust_measures(cohort.brain, cohort.design)
 
 
-def statistic_of(name: StatisticName, model: NullModel) -> Linear:
-    """The named test, on a model of `measures_for` that name."""
-    return {"latent": Latent, "distance": Distance, "linear": Linear}[name](model)
+def statistic_of(name: StatisticName, model: NullModel, cohort: Cohort) -> Linear:
+    """The named test, on a model of the cohort's `measures_for` that name."""
+    if name != "distance":
+        return {"latent": Latent, "linear": Linear}[name](model)
+    measures = cohort.brain.to_numpy(dtype=float)
+    tied = have_ties(measures)
+    return Distance(model, tied, adjust_tied(measures[:, tied], model.projection.basis))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +96,7 @@ class ScanPlan:
             places = np.flatnonzero(scores)
             blocks.append(SnpBlock(places, None, np.zeros_like(places)))
         model = NullModel.fit(cohort, measures_for(cohort, name), precision=np.float32)
-        statistic = statistic_of(name, model)
+        statistic = statistic_of(name, model, cohort)
         pairs = genotypes.shape[1] * cohort.brain.shape[1]
         # Workers need neither the measures, which the model holds, nor the lists of inputs.
         light = replace(cohort, brain=cohort.brain.iloc[:, :0].copy(), subjects=cohort.subjects[:0])
@@ -120,7 +124,8 @@ class ScanPlan:
         with closing(answers):  # type: ignore[type-var]
             for number in numbers:
                 arrays = store.load(number) if store and number in finished else next(answers)
-                if store and number not in finished:
+                # A block that tested nothing is not worth a folder that bars other inputs.
+                if store and number not in finished and arrays["tested"].any():
                     store.save(number, arrays)
                 yield arrays
 

@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
+from genlace.association.adjustment import adjust_shapes
 from genlace.association.null_model import NullModel
 from genlace.association.pairs import PairTests
 from genlace.association.recent import Recent
 from genlace.numerics.calls import round_to_calls, tally
-from genlace.numerics.distance_tails import DistanceNull, guard_sparse_tables
+from genlace.numerics.distance_tails import DistanceNull
 from genlace.numerics.tails import log_p_of_z, z_of_log_p
 from genlace.numerics.types import Floats, Ints, Mask
 
@@ -78,24 +79,18 @@ class Latent(Linear):
 class Distance(Linear):
     """Distance correlation with what the null model leaves. Strength is the root of -2 log p."""
 
+    tied: Mask
+    dealt: Floats
+    """Subjects x tied measures, from `adjust_tied`. Residuals would break their ties."""
     _recent: Recent[DistanceNull] = field(default_factory=Recent)
 
     def test(self, calls: Floats, chromosome: str | None, exact: bool | Mask) -> Tested:
         """Test subjects x SNPs calls of one chromosome, as `NullModel.test` does."""
         model, size = self.model, 4 * self.model.plain.residuals.nbytes
-        null = self._recent.get(
-            chromosome, lambda: DistanceNull.of(model.residuals(chromosome)), size
-        )
+        null = self._recent.get(chromosome, lambda: self._null(chromosome), size)
         linear, calls = model.test(calls, chromosome, exact), round_to_calls(calls)
-        tests = null.test(calls)
+        tests = null.test(calls, self._inflation(calls, chromosome))
         log_p = np.where(np.isnan(linear.z), np.nan, np.minimum(tests.log_p, 0))
-        # Adjustment breaks a measure's ties but keeps its lumps, which fatten the tail as much.
-        snps, measures = np.nonzero((log_p < np.log(0.01)) & (null.tied < 0))
-        counts = model.genotype_counts(np.ascontiguousarray(calls.T), snps, measures)
-        atoms, n = model.response(chromosome).atoms, tests.n[snps, measures]
-        log_p[snps, measures] = guard_sparse_tables(
-            log_p[snps, measures], counts, n, atoms, measures
-        )
         correlation = np.sqrt(np.maximum(tests.correlation, 0))
         return Tested(linear, tests.n, correlation, np.sqrt(-2 * log_p))
 
@@ -106,3 +101,16 @@ class Distance(Linear):
     def strength_at(self, p_value: float) -> float:
         """The strength that has this p-value."""
         return float(np.sqrt(-2 * np.log(p_value)))
+
+    def _null(self, chromosome: str | None) -> DistanceNull:
+        measures, basis = self.model.residuals(chromosome), self.model.projection.basis
+        measures[:, ~self.tied] = adjust_shapes(measures[:, ~self.tied], basis)
+        measures[:, self.tied] = self.dealt
+        return DistanceNull.of(measures)
+
+    def _inflation(self, calls: Floats, chromosome: str | None) -> Floats | float:
+        """Tied measures keep their random effects, so relatives widen their tests."""
+        if not (self.model.mixed and self.tied.any()):
+            return 1.0
+        inflation = self.model.mixed.without(chromosome).inflation(calls.T)
+        return np.where(self.tied, np.maximum(inflation, 1), 1)
