@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import genlace
+from genlace.association.streaming import SnpBlock
 from genlace.results.checkpoints import Checkpoints
 from validation.plain_cohorts import as_genotypes, as_table, unrelated_calls, write_cohort
 
@@ -94,6 +95,37 @@ def test_a_killed_scan_goes_on_unless_something_changed(options, local, tmp_path
     assert computed == list(range(1, 10))
     assert_same_files(options["out"], local)
     assert not (tmp_path / "out.partial").exists()
+
+
+def test_a_passing_read_fault_keeps_the_finished_blocks(options, local, tmp_path, monkeypatch):
+    read, computed = SnpBlock.read, []
+
+    def failing(self, cohort):
+        if self.snps[0] > 10_000:
+            raise genlace.InputError("cohort.bed: it cannot be read (Stale file handle).")
+        return read(self, cohort)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(SnpBlock, "read", failing)
+        with pytest.raises(genlace.InputError, match="Stale file handle"):
+            genlace.run("scan", **options, out=tmp_path / "out", threads=1)
+    monkeypatch.setattr(Checkpoints, "save", lambda self, number, arrays: computed.append(number))
+    genlace.run("scan", **options, out=tmp_path / "out")
+    assert computed == list(range(5, 10))
+    assert_same_files(tmp_path / "out", local)
+
+
+@pytest.mark.parametrize(
+    ("snp", "measures", "message"),
+    [(np.arange(40) % 3, 0, r"brain\.tsv.* no measures"), (np.zeros(40), 1, "no SNP is usable")],
+)
+def test_nothing_to_test_leaves_nothing_behind(tmp_path, snp, measures, message):
+    genotypes = as_genotypes(snp[:, None].astype(float))
+    brain = as_table(np.arange(40.0)[:, None], genotypes).iloc[:, :measures].assign(scanner="GE")
+    files = write_cohort(tmp_path / "cohort", genotypes, brain)
+    with pytest.raises(genlace.InputError, match=message):
+        genlace.run("scan", **files, out=tmp_path / "out")
+    assert not list(tmp_path.glob("out*"))
 
 
 def test_a_cluster_gives_the_local_tables_though_a_worker_dies(

@@ -25,7 +25,8 @@ class Checkpoints:
         try:
             earlier = json.loads((folder / _IDENTITY).read_bytes())
         except FileNotFoundError, ValueError:
-            self.clear()
+            for path in folder.glob("*"):
+                path.unlink()
             return
         names = dict.fromkeys([*self._identity, *earlier])
         if changed := [name for name in names if earlier.get(name) != self._identity.get(name)]:
@@ -55,11 +56,6 @@ class Checkpoints:
         unfinished = self._folder / "unfinished.npz"
         np.savez(unfinished, allow_pickle=False, **arrays)
         unfinished.replace(self._path(number))
-
-    def clear(self) -> None:
-        """Forget every block."""
-        for path in self._folder.glob("*"):
-            path.unlink()
 
     def _path(self, number: int) -> Path:
         return self._folder / f"{number}.npz"

@@ -41,6 +41,11 @@ def run(settings: ScanSettings) -> Result:
         inputs = read_cohort_files(settings)
         checkpoints = Checkpoints(folder / BLOCKS, _identity(settings), folder.parent)
         assert inputs.brain is not None
+        if inputs.brain.columns.empty:
+            raise InputError(
+                f"{inputs.brain.attrs['source']}: it has subject IDs and no measures. Give a table "
+                "with a column for each measure."
+            )
         annotation = read_annotation(settings, measures=inputs.brain.columns, genes=inputs.genes)
         inputs, annotation = apply_scores(inputs, settings, annotation)
         genotypes, brain = inputs.genotypes, inputs.brain
@@ -52,12 +57,7 @@ def run(settings: ScanSettings) -> Result:
             cohort = prepare_cohort(genotypes, brain, inputs.covariates, **roles, screen_snps=False)
         with _within(need_of_cohort(need, cohort), budget, settings):
             plan = ScanPlan.of(cohort, settings.statistic, settings.fdr, keep_all=keep_all)
-            try:
-                findings = gather(plan, _written(plan, checkpoints, settings, folder), inputs.genes)
-            except InputError:
-                if not settings.scheduler:
-                    checkpoints.clear()  # Only a changed input mends this, and that voids them.
-                raise
+            findings = gather(plan, _written(plan, checkpoints, settings, folder), inputs.genes)
             return publish(findings, settings, folder, annotation)
 
 
