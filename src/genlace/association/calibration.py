@@ -27,7 +27,8 @@ class Calibration:
     @classmethod
     def fit(cls, kinship: Kinship, genotypes: Genotypes, shares: Floats) -> Self:
         """Solve exactly for a few SNPs that are outside the kinship, as tested SNPs are."""
-        typical, exact = [], []
+        typical: list[float] = []
+        exact: list[Floats] = []
         for covariance, snps in _probes(kinship, genotypes):
             rows = standardise(snps.read().T, kinship.projection)
             rows = rows[np.vecdot(rows, rows) > 0.01 * rows.shape[1]]

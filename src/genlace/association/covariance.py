@@ -61,7 +61,7 @@ class Kinship:
         """The genetic term, if kinship is known, then the households', if they are."""
         terms: list[Any] = []
         markers, households = self.relatives.markers, self.relatives.households
-        if markers is not None:
+        if markers is not None and self.products is not None:
             own = markers.variants["chromosome"].to_numpy() == chromosome
             others = self.products - _outer_products(markers.select(snps=own), self.projection)
             others *= np.float32((len(others) - self.projection.basis.shape[1]) / np.trace(others))

@@ -38,7 +38,7 @@ class Tally(NamedTuple):
 def _count(snps: Floats, counts: Floats) -> None:
     for index in range(snps.shape[0]):
         called = one = two = inexact = np.int32(0)
-        total = 0.0
+        total = np.float64(0)
         for subject in range(snps.shape[1]):
             value = snps[index, subject]
             known = value == value
