@@ -1,7 +1,9 @@
+import pandas as pd
 import pytest
 from scipy.stats import fisher_exact
 
 from genlace import InputError, compare
+from genlace.data import Findings
 
 
 def links_row(result):
@@ -29,6 +31,19 @@ def test_two_snps_of_one_locus_are_one_discovery_in_either_order(graph_of):
             1,
             1600,
         ]
+
+
+def test_a_scan_counts_its_passing_loci_and_by_megabase(graph_of):
+    features = graph_of([]).tables["features"].drop(columns="locus")
+    features["position"] = features["position"] / 4 - 1
+    hits = pd.DataFrame({"snp": ["s0", "s1", "s50"], "measure": ["r0", "r0", "r1"]})
+    tables = {
+        "features": features,
+        "hits": hits.assign(locus=[1, 1, 2]),
+        "loci": pd.DataFrame({"locus": [1, 2], "q_value": [0.001, 0.4]}),
+    }
+    scan = Findings("scan", "", {"fdr": 0.05}, tables)
+    assert list(links_row(compare(scan, scan))[["first", "overlap", "possible"]]) == [1, 1, 800]
 
 
 def test_only_what_both_analysed_counts(graph_of):

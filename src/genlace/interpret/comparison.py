@@ -8,7 +8,7 @@ import pandas as pd
 
 from genlace.data import Findings
 from genlace.errors import InputError
-from genlace.interpret.features import analysed, describe, split_names, weighted_members
+from genlace.interpret.features import analysed, describe, scan_links, split_names, weighted_members
 
 type Item = tuple[str, str]
 
@@ -146,7 +146,7 @@ def _claims(findings: Findings, other: Findings) -> dict[str, _Claim]:
 
 
 def _as_edges(scan: Findings) -> pd.DataFrame:
-    hits = scan.tables["hits"]
+    hits = scan_links(scan)
     return pd.DataFrame({"source": hits["snp"], "target": hits["measure"], "kind": "snp-brain"})
 
 
@@ -170,18 +170,25 @@ def _in_common(first: Findings, second: Findings) -> _Common:
     reported = (_reported_snps(findings).drop_duplicates() for findings in both)
     times = pd.concat(reported).value_counts().reindex(shared.index, fill_value=0)
     shared = shared.loc[times.sort_values(ascending=False, kind="stable").index]
+    keys = [own["locus"] for own in snps if "locus" in own] or [_megabases(snps[0])]
     groupings = [
-        shared.groupby(own["locus"].loc[shared.index]).transform("first").fillna(shared)
-        for own in snps
-        if "locus" in own
+        shared.groupby(key.loc[shared.index]).transform("first").fillna(shared) for key in keys
     ]
-    loci = min(groupings, key=lambda names: (names.nunique(), list(names)), default=shared)
+    loci = min(groupings, key=lambda names: (names.nunique(), list(names)))
     measures, regions = (
         frozenset.intersection(*(frozenset(analysed(own, "measure")[column]) for own in both))
         for column in ("feature", "region")
     )
     genes = (frozenset(own.tables.get("genes", {"gene": ()})["gene"]) for own in both)
     return _Common(loci.to_dict(), measures, regions, frozenset.intersection(*genes))
+
+
+def _megabases(snps: pd.DataFrame) -> pd.Series:
+    """What stands for loci where no analysis made any. A SNP with no position is in none."""
+    places = snps.reindex(columns=["chromosome", "position"])
+    places = places[places["position"].fillna(0) > 0]
+    blocks = places.groupby(["chromosome", places["position"] // 1_000_000]).ngroup()
+    return blocks.reindex(snps.index)
 
 
 def _network_claims(findings: Findings, other: Findings) -> dict[str, _Claim]:

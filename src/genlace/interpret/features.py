@@ -45,6 +45,16 @@ def direct_links(findings: Findings) -> pd.DataFrame:
     return edges[list(names)].rename(columns=names).astype("str").reset_index(drop=True)
 
 
+def scan_links(findings: Findings) -> pd.DataFrame:
+    """A scan's hits in the loci that pass the false discovery rate.
+
+    A strong locus makes so many pairs that lone false ones pass beside them, each as a locus.
+    """
+    hits, loci = findings.tables["hits"], findings.tables["loci"]
+    passing = loci["locus"][loci["q_value"] <= findings.headline["fdr"]]
+    return hits[hits["locus"].isin(passing)].reset_index(drop=True)
+
+
 def weighted_members(findings: Findings, side: str) -> pd.DataFrame:
     """``component, feature, member`` for the features of distance CCA that have a weight.
 
@@ -89,7 +99,6 @@ def region_values(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
         if not values.index.isin(regions.index).all():
             regions = measures.drop_duplicates("region").set_index("region")
     else:
-        links = direct_links(findings) if findings.kind == "graph" else findings.tables["hits"]
-        loci = links.get("locus", links["snp"])
-        values = loci.groupby(links["measure"]).nunique().to_frame("degree")
+        links = direct_links(findings) if findings.kind == "graph" else scan_links(findings)
+        values = links.groupby("measure")["locus"].nunique().to_frame("degree")
     return regions, values.reindex(regions.index).fillna(0)

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from genlace.data import Findings
-from genlace.interpret.features import describe, direct_links, split_names, weighted_members
+from genlace.interpret.features import (
+    describe,
+    direct_links,
+    scan_links,
+    split_names,
+    weighted_members,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +25,7 @@ class Query:
 
 
 def gene_queries(findings: Findings) -> list[Query]:
-    """The genes of each hub region, of all links, of each component, or of a scan's hits."""
+    """The genes of each hub region, of all links, of each component, or of a scan's loci."""
     match findings.kind:
         case "graph":
             links = direct_links(findings)
@@ -39,9 +45,8 @@ def gene_queries(findings: Findings) -> list[Query]:
                 for name, chosen in _components(findings, "genetic").items()
             ]
         case "scan":
-            hits = findings.tables["hits"].drop_duplicates("snp").reset_index(drop=True)
-            loci = hits.get("locus", hits["snp"])
-            return [Query("all hits", "all hits", _genes_of(findings, hits["snp"], loci))]
+            hits = scan_links(findings).drop_duplicates("snp", ignore_index=True)
+            return [Query("all hits", "all hits", _genes_of(findings, hits["snp"], hits["locus"]))]
     return []
 
 

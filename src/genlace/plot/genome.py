@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from scipy.special import betaincinv
 
 from genlace.data import Findings
-from genlace.interpret.features import describe
+from genlace.interpret.features import describe, scan_links
 from genlace.plot import style
 from genlace.plot.source import Source, findings_of, rows_with
 
@@ -45,7 +45,7 @@ def manhattan(result: Source, ax: Axes | None = None) -> Axes:
     ax.set_ylim(0, top)
     ax.margins(x=0.01)
     _genome_axis(ax, points)
-    _name_peaks(ax, findings, points, top)
+    _name_peaks(ax, findings, points, top, bonferroni)
     return ax
 
 
@@ -85,7 +85,9 @@ def qq(result: Source, ax: Axes | None = None, *, series: str | None = None) -> 
 def _strongest_tests(findings: Findings) -> tuple[pd.DataFrame, float]:
     """A point for each SNP, and the Bonferroni threshold over all pairs."""
     if findings.kind == "scan":
-        return findings.tables["manhattan"], findings.headline["bonferroni_threshold"]
+        points = findings.tables["manhattan"]
+        points = points.assign(hit=points["snp"].isin(scan_links(findings)["snp"]))
+        return points, findings.headline["bonferroni_threshold"]
     tests = findings.tables["tests"]
     tested = tests["marginal_p_value"].dropna()
     best = tests.loc[tested.groupby(tests["snp"], sort=False).idxmin()]
@@ -132,7 +134,9 @@ def _genome_axis(ax: Axes, points: pd.DataFrame) -> None:
     style.name_ticks(ax, "x", middles, (style.shorten(name, 6) for name in middles.index))
 
 
-def _name_peaks(ax: Axes, findings: Findings, points: pd.DataFrame, top: float) -> None:
+def _name_peaks(
+    ax: Axes, findings: Findings, points: pd.DataFrame, top: float, line: float
+) -> None:
     hits = points[points["hit"]]
     # Of SNPs in perfect LD, name the one that the tables name.
     leads = findings.tables["loci"]["lead_snp"] if findings.kind == "scan" else ()
@@ -146,7 +150,9 @@ def _name_peaks(ax: Axes, findings: Findings, points: pd.DataFrame, top: float) 
         share = (peak.x - first) / width
         side = "left" if share < 0.04 else "right" if share > 0.96 else "center"
         name = style.shorten(gene or peak.snp, 14)
-        style.write(ax, peak.x, peak.neg_log10_p + 0.025 * top, name, ha=side, va="bottom")
+        # A name just under the dashed line would be struck through.
+        y = line if 0 < line - peak.neg_log10_p < 0.1 * top else peak.neg_log10_p
+        style.write(ax, peak.x, y + 0.025 * top, name, ha=side, va="bottom")
 
 
 def _apart(places: pd.Series, gap: float) -> pd.Series:

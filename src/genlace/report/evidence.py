@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from genlace.interpret.features import describe
+from genlace.interpret.features import describe, scan_links
 from genlace.plot.effects import genotype_effect
 from genlace.prepare.freesurfer_names import describe_freesurfer
 from genlace.report.blocks import Caution, Picture
@@ -18,6 +18,11 @@ QQ_READING = (
     "above it at the right end only. A rise along the whole line points to confounding."
 )
 
+MANHATTAN_READING = (
+    "Each point is a SNP with its strongest measure. Those in colour pass the false discovery "
+    "rate. The dashed line is the stricter Bonferroni threshold."
+)
+
 _MOST_LINKS_DRAWN = 6
 _LINKS_ACROSS = 3
 _INFLATED = 1.1
@@ -28,6 +33,8 @@ _CHANCE_REACH = 4.7
 
 def genotype_picture(result: Result) -> Picture | None:
     groups = result.tables.get("genotype_means", ())
+    if len(groups) and result.kind == "scan":
+        groups = groups[groups["snp"].isin(scan_links(result)["snp"])]
     if not len(groups):
         return None
     links = groups[["snp", "measure"]].drop_duplicates().head(_MOST_LINKS_DRAWN)

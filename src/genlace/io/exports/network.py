@@ -6,7 +6,7 @@ import pandas as pd
 
 from genlace.data import Findings
 from genlace.errors import InputError
-from genlace.interpret.features import describe
+from genlace.interpret.features import describe, scan_links
 from genlace.io.tsv import tidy
 
 if TYPE_CHECKING:
@@ -25,7 +25,9 @@ def build_graph(findings: Findings) -> nx.Graph:
     nodes, edges = network_tables(findings)
     graph = nx.Graph(analysis=findings.kind)
     graph.add_nodes_from(zip(nodes.pop("id"), _records(nodes), strict=True))
-    graph.add_edges_from(zip(edges.pop("source"), edges.pop("target"), _records(edges), strict=True))
+    graph.add_edges_from(
+        zip(edges.pop("source"), edges.pop("target"), _records(edges), strict=True)
+    )
     return graph
 
 
@@ -53,7 +55,9 @@ def network_tables(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
     id_of = dict(zip(keys, ids, strict=True))
 
     sources, targets = ([id_of[name, kind] for name, kind in end.to_numpy()] for end in ends)
-    edges = links.drop(columns=["source_kind", "target_kind"]).assign(source=sources, target=targets)
+    edges = links.drop(columns=["source_kind", "target_kind"]).assign(
+        source=sources, target=targets
+    )
     return tidy(nodes.assign(id=ids)), tidy(edges)
 
 
@@ -67,7 +71,7 @@ def _links(findings: Findings) -> pd.DataFrame:
             links["target_kind"] = kinds.str.replace(r".*-", "", regex=True)
             strength = links["partial_correlation"]
         case "scan":
-            links = findings.tables["hits"].nlargest(_MOST_SCAN_EDGES, "neg_log10_p")
+            links = scan_links(findings).nlargest(_MOST_SCAN_EDGES, "neg_log10_p")
             links = links.rename(columns={"snp": "source", "measure": "target"})
             links = links.assign(source_kind="snp", target_kind="measure", interaction="snp-brain")
             strength = links["correlation"]
