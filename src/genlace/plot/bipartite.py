@@ -35,7 +35,11 @@ def arrange(degrees: pd.Series, groups: pd.Series | None = None) -> pd.DataFrame
         _NAMED_IN_CROWD if crowded else MOST_NAMES
     )
     room = named.astype(float).where(named, (MOST_NAMES - _NAMED_IN_CROWD) / max((~named).sum(), 1))
-    gaps = 0.0 if groups is None else 0.5 * groups.ne(groups.shift()).to_numpy()
+    gaps = (
+        0.0
+        if groups is None
+        else 0.5 * groups.ne(groups.shift().bfill()).to_numpy() * (len(groups) > 1)
+    )
     ends = (room + gaps).cumsum()
     return pd.DataFrame({"y": (ends - room / 2) / ends.iloc[-1], "named": named, "degree": degrees})
 

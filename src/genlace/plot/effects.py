@@ -46,7 +46,8 @@ def genotype_effect(
         (counted * copies + other * (2 - copies) if len(counted) == len(other) == 1 else copies)
         for copies in groups["genotype"]
     ]
-    style.chart(ax, ylabel=style.shorten(first["measure"].iloc[0], 26), ticks=4)
+    style.chart(ax, ylabel=style.shorten(first["measure"].iloc[0], 34), ticks=4)
+    ax.yaxis.label.set_fontsize("small")
     labels = (f"{name}\nn = {n:,}" for name, n in zip(names, groups["n"], strict=True))
     style.name_ticks(ax, "x", groups["genotype"], labels)
     ax.set_xlim(-0.5, 2.5)

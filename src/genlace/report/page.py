@@ -1,6 +1,7 @@
 """Put a result's account into the frame that all kinds share, and write it."""
 
 import base64
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
@@ -8,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from genlace.plot.files import write_figure
 from genlace.report.blocks import Account, Block, Fold, Picture, Scene, Section
@@ -81,7 +82,13 @@ def _template() -> jinja2.Template:
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["breakable"] = _breakable
+    environment.filters["options"] = _options
     return environment.get_template("page.html")
+
+
+def _options(text: str) -> Markup:
+    """Set each --option as code, which does not wrap at its dashes."""
+    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]+", r"<code>\g<0></code>", str(escape(text))))
 
 
 def _breakable(text: str) -> str:

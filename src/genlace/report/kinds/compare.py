@@ -35,7 +35,12 @@ def account(result: Result) -> Account:
         found.loc[shared_first.index],
         reading="A SNP stands for its locus.",
         file="discoveries.tsv",
-        titles={"in_first": f"In {first}", "in_second": f"In {second}"},
+        titles={
+            "source": "Name",
+            "target": "Linked to",
+            "in_first": f"In {first}",
+            "in_second": f"In {second}",
+        },
     )
     return Account(
         "Two results compared",

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from genlace.interpret.features import describe
 from genlace.plot import brains, links
 from genlace.plot.effects import MOST_COMPARED, group_effects
 from genlace.report.biology import enrichment_section
@@ -13,7 +14,7 @@ from genlace.report.kinds.graph_checks import (
     nearest_misses,
     separate_tests,
 )
-from genlace.report.kinds.graph_methods import SELECTIONS, methods
+from genlace.report.kinds.graph_methods import SELECTIONS, hub_rule, methods
 from genlace.report.panels import grid, whole
 from genlace.report.regions import GLASS_INCHES, LEGEND_INCHES, where
 from genlace.report.tables import table
@@ -126,25 +127,31 @@ def _conditional(edges: pd.DataFrame) -> list[Block | None]:
 
 def _link_table(title: str, edges: pd.DataFrame, reading: str) -> Table | None:
     start, end = (edges[name].astype(float) / 1e6 for name in ("locus_start", "locus_end"))
+    # Under a megabase, the lead SNP's own place says as much.
     spans = [
-        f"{chromosome}:{low:.1f}"
-        + f"\N{NON-BREAKING HYPHEN}{high:.1f}" * (round(high, 1) > round(low, 1))
-        if low > 0
-        else ""
-        for chromosome, low, high in zip(edges["chromosome"], start, end, strict=True)
+        f"{low:.1f}\N{NON-BREAKING HYPHEN}{high:.1f}" if high - low >= 1 else ""
+        for low, high in zip(start, end, strict=True)
     ]
     return table(
         title,
-        edges.assign(span=spans),
+        edges.assign(place=_places(edges), span=spans),
         [
             *("source", "genes", "target", "anatomy", "network", "counted_allele"),
             *("partial_correlation", "marginal_correlation", "p_value", "q_value", "n"),
-            *("stability", "span"),
+            *("stability", "place", "span"),
         ],
         reading=reading,
         file="edges.tsv",
         titles={"source": "SNP", "target": "Measure"},
     )
+
+
+def _places(snps: pd.DataFrame) -> list[str]:
+    megabases = snps["position"].astype(float) / 1e6
+    return [
+        f"{chromosome}:{at:.1f}" if at > 0 else ""
+        for chromosome, at in zip(snps["chromosome"], megabases, strict=True)
+    ]
 
 
 def _hubs(result: Result) -> list[Block | None]:
@@ -164,11 +171,7 @@ def _hubs(result: Result) -> list[Block | None]:
         brains.tile_grid(min(len(snps), brains.MOST_HUBS))[1] + 2 * LEGEND_INCHES,
     )
     return [
-        Text(
-            "A hub's number of SNP-brain links is at least two standard deviations above the mean "
-            "of its side"
-            + ("." if result.headline["hub_rule"] == "paper" else ", and at least three.")
-        ),
+        Text(hub_rule(result)),
         table(
             "Hub regions",
             regions,
@@ -228,22 +231,23 @@ def _within(result: Result, kind: links.Within) -> list[Block | None]:
     if edges.empty:
         return []
     nodes = "measures" if kind == "brain-brain" else "loci"
+    shown = edges.head(_MOST_WITHIN)
+    if kind == "snp-snp":
+        for end in ("source", "target"):
+            snps = describe(result, shown[end], "snp", ["chromosome", "position"])
+            shown[f"{end}_place"] = _places(snps)
     listing = table(
         f"Direct links between {nodes}",
-        edges,
+        shown,
         [
-            "source",
-            "target",
-            "partial_correlation",
-            "marginal_correlation",
-            "q_value",
-            "n",
-            "stability",
+            *("source", "source_place", "target", "target_place", "partial_correlation"),
+            *("marginal_correlation", "q_value", "n", "stability"),
         ],
         reading="Loci on one chromosome are often linked by inheritance alone." * (nodes == "loci"),
         file="edges.tsv",
-        titles={"source": "One", "target": "The other"},
-        most=_MOST_WITHIN,
+        titles={"source": "One", "target": "The other"}
+        | dict.fromkeys(["source_place", "target_place"], "At (Mb)"),
+        total=len(edges),
     )
     if kind == "brain-brain" and brains.found_regions(result)["x"].notna().mean() > 0.5:
         shown = brains.MOST_CONNECTIONS
@@ -261,7 +265,7 @@ def _within(result: Result, kind: links.Within) -> list[Block | None]:
     matrix = Picture(
         kind.replace("-", "_"),
         f"The links between {nodes}",
-        f"Each square is a direct link. Related {nodes} lie together, near the diagonal.",
+        "Each square is a direct link. Links within a network or chromosome lie near the diagonal.",
         grid([lambda ax: links.edge_matrix(result, ax, kind=kind)], named=True),
         5,
     )

@@ -8,7 +8,12 @@ from genlace.interpret.features import describe
 from genlace.plot.genome import manhattan, qq
 from genlace.plot.links import penalty_path
 from genlace.report.blocks import Block, Fold, Heading, Picture, Section, Text
-from genlace.report.evidence import QQ_READING, explain_inflation, with_annotation
+from genlace.report.evidence import (
+    MANHATTAN_READING,
+    QQ_READING,
+    explain_inflation,
+    with_annotation,
+)
 from genlace.report.panels import grid
 from genlace.report.tables import table
 from genlace.report.wording import counted, percent, sentences
@@ -78,8 +83,7 @@ def hidden_effects(result: Result) -> Section:
             Picture(
                 "manhattan",
                 "Marginal evidence along the genome",
-                "Each point is a SNP with its strongest measure. Those in colour pass the false "
-                "discovery rate. The dashed line is the stricter Bonferroni threshold.",
+                MANHATTAN_READING,
                 grid([lambda ax: manhattan(result, ax)]),
                 2.2,
             ),

@@ -53,22 +53,26 @@ def methods(result: Result) -> list[str]:
         "support of the same sign was set apart as conditional only. Global effects were tested "
         "against the measures' leading principal components and against all measures at once.",
     )
-    hubs = measures and (
-        "Hubs were nodes whose number of SNP-brain links was at least two standard deviations "
-        "above the mean of their side"
-        + ("." if headline["hub_rule"] == "paper" else ", and at least three, counting loci.")
-    )
     return [
         cohort,
         fit,
-        sentences(headline["snp_brain_edges"] and hubs, enrichment_methods(result)),
+        sentences(headline["snp_brain_edges"] and hub_rule(result), enrichment_methods(result)),
     ]
+
+
+def hub_rule(result: Result) -> str:
+    floor = "" if result.headline["hub_rule"] == "paper" else ", and at least three, counting loci"
+    return (
+        "A hub is a SNP or measure whose number of SNP-brain links is at least two standard "
+        f"deviations above the mean of its side{floor}."
+    )
 
 
 def _tested(result: Result) -> str:
     return (
-        "Each pair was tested for a partial correlation, given the neighbours of both and the "
-        "covariates. The tests were combined over each locus (Simes, 1986), and the false "
+        "Each pair was tested for a partial correlation, given the covariates and the measure's "
+        "neighbours in the graph or, within one side, the neighbours of both. "
+        "The tests were combined over each locus (Simes, 1986), and the false "
         f"discovery rate was held at {percent(result.headline['fdr'])} within each kind of link "
         "(Benjamini and Hochberg, 1995)."
     )
