@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     )
     from genlace.estimators.replication.analysis import replicate
     from genlace.estimators.scan.analysis import scan
-    from genlace.io.genes import read_gene_sets, read_genes
+    from genlace.io.genes import read_genes
     from genlace.io.genotypes import read_genotypes
+    from genlace.io.gmt import read_gene_sets
     from genlace.io.images.reader import read_images
     from genlace.io.lists import read_snps
     from genlace.io.tables import read_table
@@ -97,7 +98,7 @@ _HOMES = {
     "nearest_correlation": "estimators.graph.matrices",
     "polygenic_score": "prepare.scores",
     "precision_path": "estimators.graph.matrices",
-    "read_gene_sets": "io.genes",
+    "read_gene_sets": "io.gmt",
     "read_genes": "io.genes",
     "read_genotypes": "io.genotypes",
     "read_images": "io.images.reader",

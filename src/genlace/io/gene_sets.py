@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from genlace.io.genes import read_described_sets
+from genlace.io.gmt import read_described_sets
 from genlace.io.names import distinct_names
 from genlace.io.text import as_paths
 
