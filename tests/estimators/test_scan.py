@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 from scipy import stats
 
 import genlace
-from genlace.estimators.replication.analysis import replicate
+from genlace.estimators.replication.analysis import claims_of, replicate
 from validation.plain_cohorts import as_genotypes, as_table, unrelated_calls
 
 
@@ -158,6 +158,35 @@ def test_a_graphs_direct_link_replicates_and_an_indirect_one_does_not():
         verdicts = table.set_index(["snp", "measure"])["replicated"]
         assert verdicts["rs5", "m1"]
         assert verdicts["rs0", "m3"] == bool(direct)
+
+
+def test_a_hub_snps_links_are_as_strong_in_another_sample():
+    def cohort(seed):
+        rng = np.random.default_rng(seed)
+        calls = rng.binomial(2, 0.4, (1_000, 12)).astype(float)
+        values = rng.standard_normal((1_000, 8)) + 2 * calls[:, :1]
+        values[:, 0] += 2 * calls[:, 1]
+        values[:, 1:] += 0.5 * values[:, :-1]
+        genotypes = as_genotypes(calls, chromosomes=12)
+        return genotypes, as_table(values, genotypes)
+
+    first, (genotypes, brain) = cohort(22), cohort(23)
+    graph = genlace.LatentGraph().fit(*first).findings_
+    same, other = (replicate(graph, *data).tables["replication"] for data in (first, cohort(23)))
+    assert (same["snp"] == "rs0").sum() >= 6
+    assert_allclose(same["correlation"], same["discovery_correlation"], atol=1e-3)
+    assert_allclose(other["correlation"], other["discovery_correlation"], atol=0.1)
+    assert "such as m2" in replicate(graph, genotypes, brain.drop(columns="m2")).notes[-1]
+
+
+def test_a_locus_that_passes_only_beside_a_strong_one_is_not_a_claim():
+    calls, values = planted(24, snps=500)
+    calls[:, 100:300] = np.where(calls[:, 300:] == 2, calls[:, 300:], calls[:, :1])
+    found = scan(calls, values + calls[:, :1], pcs=0)
+    loci = found.tables["loci"].set_index("lead_snp")["q_value"]
+    assert (loci > 0.05).any()
+    assert f"{(loci <= 0.05).sum()} loci pass" in found.summary
+    assert not claims_of(found)["snp"].isin(loci.index[loci > 0.05]).any()
 
 
 def test_frozen_weights_replicate_only_where_the_dependence_holds():

@@ -187,3 +187,10 @@ def test_replicate_leaves_out_the_subjects_of_the_first_result(options, tmp_path
     assert "70 subjects of the first result were left out." in second.notes
     with pytest.raises(genlace.InputError, match="analysed the same subjects"):
         genlace.run("replicate", result=first.path, **files | {"brain": part}, out=tmp_path / "no")
+
+    (first.path / "subjects.tsv").unlink()
+    with pytest.raises(genlace.InputError, match=r"without its subjects\.tsv"):
+        genlace.run("replicate", result=first.path, **files, out=tmp_path / "no")
+    others = cohort_files(tmp_path / "others", 1)
+    third = genlace.run("replicate", result=first.path, **others, out=tmp_path / "third")
+    assert third.headline["n_replicated"] == 1

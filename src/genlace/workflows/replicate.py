@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from genlace.data import Genotypes
 from genlace.errors import InputError
-from genlace.estimators.replication.analysis import claims_of, replicate
+from genlace.estimators.replication.analysis import analysed_subjects, claims_of, replicate
 from genlace.io.genotypes.reader import main_files
 from genlace.io.tables import table_path
 from genlace.prepare.alignment import family_ids_of, locate_subjects
@@ -44,16 +44,21 @@ def _new_subjects(
     Two cohorts may both number their subjects from 1, so an ID is taken for the same person only
     if the first result read one of these very files.
     """
-    genotypes, brain, first = inputs.genotypes, inputs.brain, discovery.tables["subjects"]
+    genotypes, brain, first = inputs.genotypes, inputs.brain, analysed_subjects(discovery)
     assert brain is not None
-    again = genotypes.subjects.isin(first["subject"][first["kept"]])
-    if not again.any():
+    again = genotypes.subjects.isin([] if first is None else first)
+    if first is not None and not again.any():
         return genotypes
     earlier = {item["sha256"] for item in discovery.run["inputs"]}
     files = describe_inputs([*map(table_path, settings.brain), *main_files(settings.genotypes)])
     shared = next((item["name"] for item in files if item["sha256"] in earlier), None)
     if shared is None:
         return genotypes
+    if first is None:
+        raise InputError(
+            f"{shared}: the first result read this file, and without its subjects.tsv nothing says "
+            "whom it analysed. Restore that table, or give files that hold only other subjects."
+        )
     sources = (genotypes.name, genotypes.subjects), (brain.attrs["source"], brain.index)
     measured = locate_subjects(*sources, family_ids_of(genotypes))[0] >= 0
     if not (measured & again).any():

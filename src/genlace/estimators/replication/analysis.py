@@ -9,7 +9,7 @@ import pandas as pd
 
 from genlace.data import VARIANT_COLUMNS, Cohort, Findings, Genotypes
 from genlace.errors import InputError
-from genlace.estimators.replication.links import links_of, retest
+from genlace.estimators.replication.links import links_of, retest_direct, retest_marginal
 from genlace.estimators.scan.plan import with_summaries
 from genlace.numerics.fdr import q_values
 from genlace.parallel import serial_blas
@@ -62,15 +62,22 @@ def replicate(
     claims = claims_of(result)
     roles = {"site": site, "family": family}
     genotypes = label_inputs(genotypes, brain, covariates, **roles).genotypes
-    snps = _find_snps(result, genotypes).loc[claims["snp"].unique()]
-    if (snps["place"] < 0).all():
-        raise _nothing_to_test(snps["reason"], genotypes.name)
+    snps = _find_snps(result, genotypes)
+    needed = snps.index.isin(claims["snp"])
+    if (snps["place"][needed] < 0).all():
+        raise _nothing_to_test(snps["reason"][needed], genotypes.name)
+    if result.kind == "graph":
+        needed |= snps.index.isin(result.tables["neighbours"]["neighbour"])
+    snps = snps[needed]
     genotypes = genotypes.select(snps=np.unique(snps["place"][snps["place"] >= 0]))
     cohort = prepare_cohort(genotypes, brain, covariates, adjust=adjust, **roles, pcs=pcs)
     cohort = with_summaries(cohort) if result.kind == "scan" else cohort
-    notes = list(cohort.notes)
-    first = result.tables["subjects"]
-    if alike := cohort.brain.index.astype("str").isin(first["subject"][first["kept"]]).sum():
+    notes, first = list(cohort.notes), analysed_subjects(result)
+    if first is None:
+        notes.append(
+            "The first result has no subjects.tsv, so shared subjects were not looked for."
+        )
+    elif alike := cohort.brain.index.astype("str").isin(first).sum():
         notes.append(
             f"{alike:,} subjects have IDs that the first cohort has too. They were taken to be "
             "other people: if they are the same, leave them out."
@@ -79,7 +86,9 @@ def replicate(
         table = _weights(result, snps, cohort, random_state)
     else:
         notes += mixed_model_notes(cohort.relatives)
-        table = _links(claims, result, snps, cohort)
+        links = _align_links(claims, snps, cohort)
+        tests, remarks = _retest(links[links["reason"] == ""], result, snps, cohort)
+        table, notes = links[[*_LINK_COLUMNS, "reason"]].join(tests), notes + remarks
         if table["alleles"].eq("unknown").any():
             notes.append(
                 "Where a cohort names no alleles, both were taken to count the same one, unless "
@@ -123,6 +132,12 @@ def claims_of(result: Findings) -> pd.DataFrame:
     return claims
 
 
+def analysed_subjects(result: Findings) -> pd.Series | None:
+    """The IDs of a result's subjects, unless it was shared without them."""
+    subjects = result.tables.get("subjects")
+    return None if subjects is None else subjects["subject"][subjects["kept"]]
+
+
 def _find_snps(result: Findings, genotypes: Genotypes) -> pd.DataFrame:
     """The result's SNPs by name, with their match. All of them give evidence of the strand."""
     features = result.tables["features"]
@@ -134,9 +149,8 @@ def _find_snps(result: Findings, genotypes: Genotypes) -> pd.DataFrame:
     return snps.join(found).assign(tested_snp=names.array).set_index("id")
 
 
-def _links(
-    links: pd.DataFrame, result: Findings, snps: pd.DataFrame, cohort: Cohort
-) -> pd.DataFrame:
+def _align_links(links: pd.DataFrame, snps: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
+    """Add each link's SNP in the cohort, its ``sign``, and any ``reason`` not to test it."""
     links, features = links.join(snps, on="snp"), cohort.features
     second = features[features["kind"] == "snp"].set_index("feature").reindex(links["tested_snp"])
     measures = features[features["kind"] == "measure"].set_index("feature")["reason"]
@@ -150,9 +164,29 @@ def _links(
     first, later = links["allele_frequency"].to_numpy(), second["allele_frequency"].to_numpy()
     mirrored = (np.abs(first - later) > 0.2) & (np.abs(first + later - 1) < 0.1)
     links.loc[mirrored & (links["alleles"] == "unknown"), "sign"] = -1
-    if (usable := links[links["reason"] == ""]).empty:
+    if (links["reason"] != "").all():
         raise _nothing_to_test(links["reason"], "the second cohort")
-    return links[[*_LINK_COLUMNS, "reason"]].join(retest(usable, result, cohort))
+    return links
+
+
+def _retest(
+    links: pd.DataFrame, result: Findings, snps: pd.DataFrame, cohort: Cohort
+) -> tuple[pd.DataFrame, list[str]]:
+    if result.kind == "scan":
+        return retest_marginal(links, result.headline["statistic"], cohort), []
+    ends = links[["snp", "measure"]].set_axis(["source", "target"], axis=1)
+    held = result.tables["neighbours"].merge(ends)
+    held["tested"] = [snps["tested_snp"].get(name, name) for name in held["neighbour"]]
+    present = held["tested"].isin([*cohort.genotypes.variants["id"], *cohort.brain.columns])
+    tests = retest_direct(links, held[present], cohort)
+    if present.all():
+        return tests, []
+    lacking = held[~present]
+    return tests, [
+        f"The cohort lacks {lacking['neighbour'].nunique():,} of the SNPs and measures that the "
+        f"first graph held fixed, such as {lacking['neighbour'].iloc[0]}. "
+        f"{len(lacking.drop_duplicates(['source', 'target'])):,} links were tested given the rest."
+    ]
 
 
 def _weights(result: Findings, snps: pd.DataFrame, cohort: Cohort, seed: int) -> pd.DataFrame:

@@ -7,16 +7,16 @@ import pandas as pd
 from scipy.special import ndtr
 
 from genlace.association.null_model import NullModel
+from genlace.association.pairs import PairTests
 from genlace.association.streaming import plan_blocks
 from genlace.data import Cohort, Findings
+from genlace.estimators.replication.direct import direct_tests
 from genlace.estimators.scan.plan import measures_for, statistic_of
 from genlace.estimators.scan.statistics import Linear, StatisticName
-from genlace.numerics.regression import orthonormal_basis, residuals, standardise
 from genlace.numerics.tails import p_of_neg_log10
 from genlace.numerics.types import Floats
 from genlace.prepare.scores import is_score
 
-_SUBJECTS_PER_NEIGHBOUR = 10
 _RESULTS = ["n", "correlation", "ci_low", "ci_high", "p_value"]
 
 
@@ -26,26 +26,33 @@ def links_of(discovery: Findings) -> pd.DataFrame:
         edges = discovery.tables["edges"].query("kind == 'snp-brain'")
         links = edges[["source", "target", "partial_correlation", "p_value"]]
     else:
+        loci = discovery.tables["loci"]
+        short = loci["locus"][loci["q_value"] > discovery.headline["fdr"]]
         hits = discovery.tables["hits"].drop_duplicates(["locus", "measure"])
-        links = hits[["snp", "measure", "correlation", "p_value"]]
+        links = hits.loc[~hits["locus"].isin(short), ["snp", "measure", "correlation", "p_value"]]
     names = ["snp", "measure", "discovery_correlation", "discovery_p_value"]
     return links.set_axis(names, axis=1).reset_index(drop=True)
 
 
-def retest(links: pd.DataFrame, discovery: Findings, cohort: Cohort) -> pd.DataFrame:
+def retest_direct(links: pd.DataFrame, neighbours: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
+    """As `retest_marginal`, given each link's ``neighbours`` under their names in the cohort."""
+    snps = pd.Index(cohort.genotypes.variants["id"]).get_indexer(links["tested_snp"])
+    held = {link: list(names) for link, names in neighbours.groupby(["source", "target"])["tested"]}
+    given = [held.get(link, []) for link in zip(links["snp"], links["measure"], strict=True)]
+    tests = direct_tests(snps, links["measure"].tolist(), given, cohort)
+    found = np.column_stack([tests.n, *_one_sided(links, tests.correlation, tests)])
+    return pd.DataFrame(found, links.index, _RESULTS)
+
+
+def retest_marginal(links: pd.DataFrame, name: StatisticName, cohort: Cohort) -> pd.DataFrame:
     """Test links whose ``tested_snp`` and ``measure`` the cohort has. ``sign`` aligns alleles."""
-    name: StatisticName = discovery.headline["statistic"] if discovery.kind == "scan" else "latent"
     measures = pd.Index(links["measure"].unique())
-    values = pd.DataFrame(measures_for(cohort, name), columns=cohort.brain.columns)
-    if discovery.kind == "graph":
-        values = _given_neighbours(values, measures, discovery.tables["edges"])
-    model = NullModel.fit(cohort, values[measures].to_numpy())
+    values = measures_for(cohort, name)[:, cohort.brain.columns.get_indexer(measures)]
+    cohort = replace(cohort, brain=cohort.brain[measures])
+    model = NullModel.fit(cohort, values)
     snps = pd.Index(cohort.genotypes.variants["id"]).get_indexer(links["tested_snp"])
     columns, scores = measures.get_indexer(links["measure"]), is_score(cohort.genotypes)
-    statistics = {
-        False: statistic_of(name, model, replace(cohort, brain=cohort.brain[measures])),
-        True: Linear(model),
-    }
+    statistics = {False: statistic_of(name, model, cohort), True: Linear(model)}
     found = pd.DataFrame(np.nan, index=links.index, columns=_RESULTS)
     for scored, statistic in statistics.items():
         for block in plan_blocks(cohort, np.unique(snps[scores[snps] == scored])):
@@ -54,34 +61,24 @@ def retest(links: pd.DataFrame, discovery: Findings, cohort: Cohort) -> pd.DataF
             wanted = np.zeros((block.snps.size, measures.size), bool)
             wanted[pairs] = True
             tested = statistic.test(cohort.genotypes.read(block.snps), block.chromosome, wanted)
-            correlation, linear = tested.correlation[pairs], tested.linear[pairs]
+            correlation = tested.correlation[pairs]
             if name == "distance" and not scored:
-                low = high = np.full(correlation.size, np.nan)
+                unknown = np.full(correlation.size, np.nan)
                 p_value = p_of_neg_log10(statistic.neg_log10_p(tested.strength[pairs]))
+                results = [correlation, unknown, unknown, p_value]
             else:
-                signs = links["sign"].to_numpy()[own]
-                correlation = signs * correlation
-                low, high = _interval(correlation, signs * linear.correlation, linear.degrees)
-                agrees = correlation * links["discovery_correlation"].to_numpy()[own] > 0
-                p_value = np.where(agrees, linear.p_value / 2, ndtr(np.abs(linear.z)))
-            found.loc[own] = np.column_stack([tested.n[pairs], correlation, low, high, p_value])
+                results = _one_sided(links[own], correlation, tested.linear[pairs])
+            found.loc[own] = np.column_stack([tested.n[pairs], *results])
     return found
 
 
-def _given_neighbours(
-    values: pd.DataFrame, measures: pd.Index, edges: pd.DataFrame
-) -> pd.DataFrame:
-    """Each measure less its neighbours in the first graph, so that the direct link is retested."""
-    among = edges.query("kind == 'brain-brain'")
-    both = pd.concat([among, among.rename(columns={"source": "target", "target": "source"})])
-    both = both[both["target"].isin(values.columns)]
-    both = both.sort_values("partial_correlation", key=abs, ascending=False, kind="stable")
-    most, direct = len(values) // _SUBJECTS_PER_NEIGHBOUR, {}
-    for measure in measures:
-        neighbours = values[both["target"][both["source"] == measure][:most]].to_numpy()
-        basis = orthonormal_basis(standardise(neighbours))
-        direct[measure] = residuals(values[[measure]].to_numpy(), basis)[:, 0]
-    return pd.DataFrame(direct)
+def _one_sided(links: pd.DataFrame, correlation: Floats, linear: PairTests) -> list[Floats]:
+    """The aligned correlation, its interval, and its p-value in the direction first found."""
+    signs = links["sign"].to_numpy()
+    correlation = signs * correlation
+    low, high = _interval(correlation, signs * linear.correlation, linear.degrees)
+    agrees = correlation * links["discovery_correlation"].to_numpy() > 0
+    return [correlation, low, high, np.where(agrees, linear.p_value / 2, ndtr(np.abs(linear.z)))]
 
 
 def _interval(correlation: Floats, observed: Floats, degrees: Floats) -> Floats:

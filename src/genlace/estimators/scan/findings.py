@@ -152,11 +152,13 @@ def _summary(headline: dict[str, Any], tables: dict[str, pd.DataFrame]) -> str:
     loci, best = tables["loci"], tables["best"]
     rate = f"a false discovery rate of {headline['fdr']:g}"
     if len(loci):
-        lead, pairs = loci.iloc[0], tables["hits"]["locus"].isin(loci["locus"]).sum()
-        text += f"At {rate}, {_count(pairs, 'pair passes', 'pairs pass')}, in "
-        text += f"{_count(len(loci), 'locus', 'loci')}. "
-        if (passing := headline["n_loci"]) < len(loci):
-            text += f"When each locus counts once, {_count(passing, 'passes', 'pass')}. "
+        lead, passing = loci.iloc[0], loci["locus"][loci["q_value"] <= headline["fdr"]]
+        pairs = _count(tables["hits"]["locus"].isin(passing).sum(), "pair", "pairs")
+        text += f"At {rate}, {_count(len(passing), 'locus passes', 'loci pass')}"
+        text += f", with {pairs}. " if len(passing) else ". "
+        if short := len(loci) - len(passing):
+            text += f"Another {_count(short, 'has', 'have')} pairs that pass, but "
+            text += f"{'falls' if short == 1 else 'fall'} short when each locus counts once. "
         text += (
             f"The strongest is {lead['lead_snp']} with {lead['measure']} "
             f"(-log10 p = {lead['neg_log10_p']:.1f})."

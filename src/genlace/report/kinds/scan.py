@@ -4,8 +4,9 @@ import pandas as pd
 
 from genlace.plot.genome import manhattan, qq
 from genlace.report.biology import enrichment_methods, enrichment_section
-from genlace.report.blocks import Account, Fact, Fold, Picture, Section, Text
+from genlace.report.blocks import Account, Fact, Fold, Picture, Section, Table, Text
 from genlace.report.evidence import (
+    MANHATTAN_READING,
     QQ_READING,
     adjustment_methods,
     explain_inflation,
@@ -53,7 +54,13 @@ def account(result: Result) -> Account:
 
 
 def _loci(result: Result) -> Section:
-    loci = with_annotation(result, _placed(result.loci.head(MOST_ROWS)), "lead_snp", "measure")
+    passes = result.loci["q_value"] <= result.headline["fdr"]
+    short = _locus_table(
+        result,
+        result.loci[~passes],
+        "A strong locus gives so many pairs that lone ones pass beside them. These loci do not "
+        "pass when each counts once, and many may be false.",
+    )
     hits = table(
         "Pairs that pass",
         _placed(result.hits),
@@ -71,28 +78,35 @@ def _loci(result: Result) -> Section:
             Picture(
                 "manhattan",
                 "Evidence along the genome",
-                "Each point is a SNP with its strongest measure. Those in colour pass the false "
-                "discovery rate. The dashed line is the stricter Bonferroni threshold, 0.05 over "
-                f"{counted(result.headline['n_tests'], 'test')}.",
+                MANHATTAN_READING,
                 grid([lambda ax: manhattan(result, ax)]),
                 2.6,
             ),
-            table(
-                "Loci",
-                loci,
-                [
-                    *("locus", "lead_snp", "chromosome", "position", "genes", "measure"),
-                    *("network", "neg_log10_p", "q_value", "n_snps", "n_measures"),
-                ],
-                reading="Each locus with its strongest pair. Count discoveries by this q, in which "
-                "a locus counts once. The lead SNP marks the locus and need not be the cause.",
-                file="loci.tsv",
-                titles={"measure": "Strongest measure"},
-                total=len(result.loci),
+            _locus_table(
+                result,
+                result.loci[passes],
+                "Each locus with its strongest pair. The lead SNP marks the locus and need not be "
+                "the cause.",
             ),
+            short and Fold(f"Loci that fall short ({(~passes).sum():,})", [short]),
             hits and Fold(f"Every pair that passes ({len(result.hits):,})", [hits]),
             genotype_picture(result),
         ],
+    )
+
+
+def _locus_table(result: Result, loci: pd.DataFrame, reading: str) -> Table | None:
+    return table(
+        "Loci",
+        with_annotation(result, _placed(loci.head(MOST_ROWS)), "lead_snp", "measure"),
+        [
+            *("locus", "lead_snp", "chromosome", "position", "genes", "measure"),
+            *("network", "neg_log10_p", "q_value", "n_snps", "n_measures"),
+        ],
+        reading=reading,
+        file="loci.tsv",
+        titles={"measure": "Strongest measure"},
+        total=len(loci),
     )
 
 
@@ -117,11 +131,11 @@ def _scores(result: Result) -> Section:
 
 
 def _diagnostics(result: Result) -> Section:
-    inflation = result.headline["inflation_factor"]
+    inflation, n_snps = result.headline["inflation_factor"], result.headline["n_snps"]
     return Section(
         "Diagnostics",
         [
-            None if inflation is None else Text(explain_inflation(inflation)),
+            None if inflation is None else Text(explain_inflation(inflation, n_snps)),
             Picture(
                 "qq",
                 "All p-values against chance",
