@@ -32,8 +32,13 @@ def random_panel(genes, count, rng):
 def as_scan(panel, genes):
     """The panel as an annotated scan that has no hits yet."""
     no_hits = pd.DataFrame({"snp": [], "locus": []})
-    empty = Findings("scan", "", {}, {"features": panel, "hits": no_hits})
-    return Annotator(genes=genes).apply(empty)
+    return Annotator(genes=genes).apply(with_hits({"features": panel}, no_hits))
+
+
+def with_hits(tables, hits):
+    """A scan in which every locus of these hits passes."""
+    loci = pd.DataFrame({"locus": hits["locus"].unique(), "q_value": 0.0})
+    return Findings("scan", "", {"fdr": LEVEL}, {**tables, "hits": hits, "loci": loci})
 
 
 def query_of(scan, leads, reach, name):
@@ -43,7 +48,7 @@ def query_of(scan, leads, reach, name):
     first, last = np.searchsorted(line, [line[leads] - reach, line[leads] + reach + 1])
     rows = np.concatenate([np.arange(*span) for span in zip(first, last, strict=True)])
     hits = pd.DataFrame({"snp": panel["feature"].array[rows], "locus": leads.repeat(last - first)})
-    (query,) = gene_queries(Findings("scan", "", {}, {**scan.tables, "hits": hits}))
+    (query,) = gene_queries(with_hits(scan.tables, hits))
     return Query(name, query.kind, query.members)
 
 
@@ -127,10 +132,13 @@ def draw(table):
 
 
 def main():
-    options = study_options(__doc__, runs=200).parse_args()
+    parser = study_options(__doc__, runs=200)
+    parser.add_argument("--genes", default=ANNOTATION / "genes_grch37.bed.gz", help="BED or GTF")
+    parser.add_argument("--gene-sets", default=ANNOTATION / "reactome.gmt.gz", help="GMT")
+    options = parser.parse_args()
     rng, runs = np.random.default_rng(options.seed), options.runs
-    genes = read_genes(ANNOTATION / "genes_grch37.bed.gz")
-    sets = gene_set_table(ANNOTATION / "reactome.gmt.gz")
+    genes = read_genes(options.genes)
+    sets = gene_set_table(options.gene_sets)
     array, candidates = (as_scan(random_panel(genes, n, rng), genes) for n in (300_000, 2_000))
     rows = [
         *false_alarms("20 SNPs", array, sets, 20, 0, runs, rng),
