@@ -51,6 +51,18 @@ def sites(rng, aware):
     return prepare_cohort(snps, brain, site=site if aware else None), GENES
 
 
+def tied_measures(rng, aware):
+    """SNPs and age differ by site. Diagnoses, ratings and lesion loads follow site and age."""
+    site = rng.permutation(np.repeat([0, 1], [120, 80]))
+    age = rng.standard_normal(site.size) + site
+    snps = rng.binomial(2, rng.uniform(0.1, 0.9, (2, SNPS))[site])
+    liability = correlated(site.size, rng)[:, :6] + (1.5 * site + 0.5 * age - 1.5)[:, None]
+    diagnoses, ratings, loads = np.split(liability, 3, axis=1)
+    brain = np.c_[diagnoses > 0, np.digitize(ratings, [-1, 0, 1]), np.maximum(loads, 0) ** 2]
+    # As a covariate the site makes no strata, so only the adjustment protects the test.
+    return prepare_cohort(snps, brain, np.c_[site, age] if aware else None), GENES
+
+
 def families(rng, aware):
     """Families of one to six share half of the brain's variance. Some hold identical twins."""
     sizes = rng.choice([1, 2, 3, 4, 6], 55)
@@ -90,8 +102,9 @@ def ancestry(rng, aware):
 # Each with its share of --runs.
 STUDIES = [
     *((scenario, "default", 1) for scenario in (independent_factors, sites, ancestry, families)),
-    (sites, "refit", 0.4),
-    (families, "refit", 0.4),
+    (tied_measures, "default", 1),
+    (sites, "refit", 0.2),
+    (families, "refit", 0.2),
     (sites, "factors", 0.2),
     *((scenario, "ignoring the cause", 0.06) for scenario in (sites, ancestry, families)),
     (independent_factors, "paper preset", 0.06),
@@ -119,6 +132,7 @@ def main():
         rows.append(
             (name, variant, len(seeds), *np.where(found > 0, found <= 0.05, np.nan).mean(0))
         )
+        print(*rows[-1], flush=True)
         if variant in ("default", "refit"):
             panel.ecdf(found[:, 0], label=f"{name}, {variant}")
     panel.axline((0, 0), slope=1, color="black", linewidth=1)

@@ -144,6 +144,24 @@ def test_named_sites_and_families_are_not_taken_for_dependence(kind):
     assert sum(quick().fit(x, y, **{kind: labels}).p_value_ <= 0.05 for x, y, labels in draws) <= 1
 
 
+@pytest.mark.parametrize("role", ["covariates", "site"])
+def test_tied_measures_that_differ_by_site_claim_only_a_true_snp(role):
+    rng = np.random.default_rng(0)
+    site = rng.integers(0, 2, (600, 1))
+    snps = rng.binomial(2, 0.2 + 0.4 * site, (600, 30))
+    liability = rng.standard_normal((600, 3)) + 1.5 * site - 1.5
+
+    def measured(liability):
+        a, b, c = liability.T
+        brain = np.c_[a > 0, np.digitize(b, [-1, 0, 1]), np.maximum(c, 0)]
+        return quick().fit(snps, brain, **{role: site[:, 0]})
+
+    assert measured(liability).p_value_ > 0.05
+    weights = measured(liability + 0.7 * snps[:, :1]).x_weights_[:, 0]
+    assert weights[0] > 0.9
+    assert np.count_nonzero(weights) <= 2
+
+
 @pytest.mark.parametrize("exact", [True, False])
 def test_what_families_share_is_not_claimed_beside_a_true_gene(exact):
     cohort, genes = families(np.random.default_rng(0), True)

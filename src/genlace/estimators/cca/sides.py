@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from genlace.association.adjustment import adjust_measures
+from genlace.association.adjustment import adjust_for_distances
 from genlace.data import Cohort
 from genlace.numerics.distance_features import Features, ranges
 from genlace.numerics.ranks import normal_scores
@@ -63,7 +63,7 @@ def make_sides(
     """Sides for the subjects in ``order``, from tables of ``feature`` and ``member``.
 
     Members that the cohort lacks are left out. Unless ``raw``, everything but allele counts becomes
-    normal scores, and the brain is adjusted in spread as well as in mean. The genetic side is never
+    normal scores, and the brain is adjusted in mean, spread and shape. The genetic side is never
     adjusted: residuals of one design on both sides would resemble each other by construction.
     """
     genotypes = cohort.genotypes.select(subjects=order)
@@ -71,7 +71,7 @@ def make_sides(
         basis = orthonormal_basis(cohort.design.to_numpy(dtype=float))
         measures = residuals(cohort.brain.to_numpy(dtype=float), basis)[order]
     else:
-        measures = adjust_measures(cohort.brain, cohort.design)[order]
+        measures = adjust_for_distances(cohort.brain, cohort.design)[order]
 
     def read_genotypes(columns: Ints) -> Floats:
         values = genotypes.read(columns)
