@@ -78,7 +78,8 @@ def differences(
     """
     findings = findings_of(result, "connectivity", table="differences")
     pairs = rows_with(findings.tables["differences"], method=method)
-    reach = max(pairs["difference"].abs().max(), 0.01)
+    # Scaled to the intervals, so that differences within chance look pale.
+    reach = max(pairs[["ci_low", "ci_high"]].abs().max(axis=None), 0.01)
     first, second = groups or pairs[["group_a", "group_b"]].iloc[0]
     pairs = rows_with(pairs, group_a=first, group_b=second)
     ax = style.axes_or_new(ax, 4.2, 3.6)

@@ -90,6 +90,8 @@ def analyse(cohort: Cohort, genetic: Grouping, brain: Grouping, plan: Plan, seed
         "genetic_unit": genetic.unit,
         "brain_unit": brain.unit,
         "adjusted_for": list(cohort.adjusted_for),
+        "stratified": bool(layout.strata.any()),
+        "related": bool(np.bincount(layout.clusters).max() > 1),
         **_headline(sides, fit, plan),
     }
     for note in fit.notes:

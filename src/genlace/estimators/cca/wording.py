@@ -53,8 +53,8 @@ def describe_test(result: Evaluation, layout: Layout, alpha: float, strictest: f
         )
     if (families := np.bincount(layout.clusters)).max() > 1:
         notes.append(
-            f"The {(families > 1).sum():,} families stay whole in each split. They are permuted "
-            "with families of the same size, and their members with each other."
+            f"Each split keeps the {_count((families > 1).sum(), 'group')} of relatives whole. A "
+            "group is permuted with others of its size, and its members with each other."
         )
     movable = sum(layout.exchange(blocks).movable for blocks in HELD_OUT[:3])
     if 2 * movable < layout.order.size:

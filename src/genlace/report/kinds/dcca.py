@@ -201,11 +201,12 @@ def _methods(result: Result) -> list[str]:
     sides = [counted(headline[f"n_{side}_features"], headline[f"{side}_unit"]) for side in _SIDES]
     grouped = headline["n_snps"] != headline["n_genetic_features"] and headline["n_snps"]
     permutations = counted(headline["n_permutations"] or 0, "permutation")
-    strata = "within site and ancestry, with families kept whole"
+    strata = ", within strata of site or ancestry" if headline.get("stratified") else ""
+    strata += ", with families kept whole" if headline.get("related") else ""
     tests = {
-        "held-out": f"Significance came from {permutations} of each split's held-out subjects, "
+        "held-out": f"Significance came from {permutations} of each split's held-out subjects"
         f"{strata}, combined over the splits by a rule that is valid under dependence.",
-        "refit": f"Significance came from refitting the model to {permutations}, {strata}.",
+        "refit": f"Significance came from refitting the model to {permutations}{strata}.",
         "t": "The p-value was that of the distance correlation t-test (Székely and Rizzo, 2013) "
         "in the same subjects, which does not allow for the choice of the weights.",
     }
