@@ -33,3 +33,13 @@ class Findings:
 
     def _repr_html_(self) -> str:
         return as_html(str(self), self.tables)
+
+
+def scan_links(findings: Findings) -> pd.DataFrame:
+    """A scan's hits, less those in loci that fall short of the false discovery rate.
+
+    A strong locus makes so many pairs that lone false ones pass beside them, each as a locus.
+    """
+    hits, loci = findings.tables["hits"], findings.tables["loci"]
+    short = loci["locus"][loci["q_value"] > findings.headline["fdr"]]
+    return hits[~hits["locus"].isin(short)].reset_index(drop=True)

@@ -7,8 +7,9 @@ from math import comb
 import pandas as pd
 
 from genlace.data import Findings
+from genlace.data.findings import scan_links
 from genlace.errors import InputError
-from genlace.interpret.features import analysed, describe, scan_links, split_names, weighted_members
+from genlace.interpret.features import analysed, describe, split_names, weighted_members
 
 type Item = tuple[str, str]
 

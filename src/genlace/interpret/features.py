@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genlace.data import Findings
+from genlace.data.findings import scan_links
 from genlace.prepare.atlas import label_regions
 
 _TEXT = ("chromosome", "locus", "genes", "nearest_gene", "region", "network", "anatomy")
@@ -43,16 +44,6 @@ def direct_links(findings: Findings) -> pd.DataFrame:
     edges = edges[(edges["kind"] == "snp-brain") & ~edges["conditional_only"].isin([True])]
     names = {"source": "snp", "target": "measure", "locus": "locus", "locus_snps": "snps"}
     return edges[list(names)].rename(columns=names).astype("str").reset_index(drop=True)
-
-
-def scan_links(findings: Findings) -> pd.DataFrame:
-    """A scan's hits in the loci that pass the false discovery rate.
-
-    A strong locus makes so many pairs that lone false ones pass beside them, each as a locus.
-    """
-    hits, loci = findings.tables["hits"], findings.tables["loci"]
-    passing = loci["locus"][loci["q_value"] <= findings.headline["fdr"]]
-    return hits[hits["locus"].isin(passing)].reset_index(drop=True)
 
 
 def weighted_members(findings: Findings, side: str) -> pd.DataFrame:

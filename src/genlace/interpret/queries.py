@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from genlace.data import Findings
+from genlace.data.findings import scan_links
 from genlace.interpret.features import (
     describe,
     direct_links,
-    scan_links,
     split_names,
     weighted_members,
 )

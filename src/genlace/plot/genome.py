@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from scipy.special import betaincinv
 
 from genlace.data import Findings
-from genlace.interpret.features import describe, scan_links
+from genlace.data.findings import scan_links
+from genlace.interpret.features import describe
 from genlace.plot import style
 from genlace.plot.source import Source, findings_of, rows_with
 

@@ -5,7 +5,8 @@ from functools import partial
 
 import pandas as pd
 
-from genlace.interpret.features import describe, scan_links
+from genlace.data.findings import scan_links
+from genlace.interpret.features import describe
 from genlace.plot.effects import genotype_effect
 from genlace.prepare.freesurfer_names import describe_freesurfer
 from genlace.report.blocks import Caution, Picture

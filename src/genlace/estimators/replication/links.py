@@ -10,6 +10,7 @@ from genlace.association.null_model import NullModel
 from genlace.association.pairs import PairTests
 from genlace.association.streaming import plan_blocks
 from genlace.data import Cohort, Findings
+from genlace.data.findings import scan_links
 from genlace.estimators.replication.direct import direct_tests
 from genlace.estimators.scan.plan import measures_for, statistic_of
 from genlace.estimators.scan.statistics import Linear, StatisticName
@@ -26,10 +27,8 @@ def links_of(discovery: Findings) -> pd.DataFrame:
         edges = discovery.tables["edges"].query("kind == 'snp-brain'")
         links = edges[["source", "target", "partial_correlation", "p_value"]]
     else:
-        loci = discovery.tables["loci"]
-        short = loci["locus"][loci["q_value"] > discovery.headline["fdr"]]
-        hits = discovery.tables["hits"].drop_duplicates(["locus", "measure"])
-        links = hits.loc[~hits["locus"].isin(short), ["snp", "measure", "correlation", "p_value"]]
+        hits = scan_links(discovery).drop_duplicates(["locus", "measure"])
+        links = hits[["snp", "measure", "correlation", "p_value"]]
     names = ["snp", "measure", "discovery_correlation", "discovery_p_value"]
     return links.set_axis(names, axis=1).reset_index(drop=True)
 

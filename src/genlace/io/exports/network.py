@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from genlace.data import Findings
+from genlace.data.findings import scan_links
 from genlace.errors import InputError
-from genlace.interpret.features import describe, scan_links
+from genlace.interpret.features import describe
 from genlace.io.tsv import tidy
 
 if TYPE_CHECKING:
