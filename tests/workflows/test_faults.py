@@ -16,7 +16,7 @@ from genlace.results.record import write_record
 COHORT = "--genotypes cohort/genotypes.bed --brain"
 COMMANDS = {
     "graph": f"{COHORT} first.csv",
-    "dcca": f"{COHORT} first.csv --permutations 19",
+    "dcca": f"{COHORT} first.csv --permutations 99",
     "scan": f"{COHORT} first.csv",
     "replicate": f"result {COHORT} second.csv",
     "connectivity": "--timeseries series/timeseries --labels series/labels.tsv --splits 2",
