@@ -24,6 +24,8 @@ def test_the_demo_shows_both_papers_and_says_what_it_found_of_the_truth(cli, tmp
     assert outcome.exit_code == 0
     assert len(outcome.stderr.splitlines()) <= 6
 
+    assert "sub-" not in (tmp_path / "demo/run.json").read_text()
+
     for name, titles in SHOWN.items():
         report = tmp_path / "demo" / name / "report.html"
         assert str(report) in outcome.stdout

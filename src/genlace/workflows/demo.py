@@ -12,6 +12,7 @@ from genlace.estimators.graph.estimator import LatentGraph
 from genlace.io.simulated_scans import write_series
 from genlace.io.simulations import write_simulation
 from genlace.results import Result
+from genlace.results.record import list_privately
 from genlace.workflows.interpretation import compare, save_result
 from genlace.workflows.publish import open_result, record_run
 from genlace.workflows.settings.demo import DemoSettings
@@ -47,6 +48,7 @@ def run(settings: DemoSettings) -> str:
             connectivity = analyse(
                 "connectivity", **series, group="age", bands=_AGE_BANDS, out=folder / "connectivity"
             )
+        list_privately(series["timeseries"])
         record_run(settings, folder)
 
     paragraph = partial(_paragraph, settings.out)
