@@ -79,6 +79,18 @@ def test_a_label_image_takes_names_by_number(save, image, text):
     assert atlas[["region", "label", "x"]].to_numpy().tolist() == [["Left", 4, -8], ["Right", 9, 8]]
 
 
+@pytest.mark.parametrize("names", [["Left post", "Right post"], ["Pons", "Left area 4", "A b c"]])
+@pytest.mark.parametrize("line", ["{1}\n", "{0} {1}\n"])
+def test_a_list_of_names_may_have_spaces(save, names, line):
+    atlas = read_atlas(labels=save("".join(line.format(*row) for row in enumerate(names, 1))))
+    assert list(zip(atlas["label"], atlas["region"], strict=True)) == list(enumerate(names, 1))
+
+
+def test_xml_is_refused_as_such(save):
+    with pytest.raises(InputError, match="it is XML"):
+        read_atlas(labels=save('<atlas><label index="0">Pole</label></atlas>', "atlas.xml"))
+
+
 @pytest.mark.parametrize(("prefix", "first"), [("ROI_", 1), ("V", 1), ("", 0)])
 def test_numbered_columns_follow_the_atlas(prefix, first):
     labels = label_regions([f"{prefix}{k + first}" for k in range(264)][::-1], read_atlas("Power"))

@@ -7,8 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from genlace.errors import InputError
-from genlace.io.tables import Sheet, read_sheet
+from genlace.io.rows import BLANKS, Rows
+from genlace.io.tables.cells import read_cells
 from genlace.io.tables.numbers import is_number
+from genlace.io.tables.sheet import Sheet, find_column, sheet_from_rows
 from genlace.io.text import format_suffix
 from genlace.prepare.atlas import COORDINATES, add_labels, complete_atlas, power_atlas
 
@@ -26,6 +28,7 @@ _NETWORKS = (
     "community",
 )
 _ANATOMY = ("anatomy", "anatomical name", "anatomical region", "anatomical label", "description")
+_HEADINGS = (*_IDENTIFIERS, *_NUMBERS, *_NETWORKS, *_ANATOMY, "x")
 _AXES = {
     "x": ("x", "mni x", "x mni", "r"),
     "y": ("y", "mni y", "y mni", "a"),
@@ -64,15 +67,7 @@ def read_atlas(
 
 
 def _read_regions(path: Path) -> pd.DataFrame:
-    if format_suffix(path) in IMAGES:
-        raise InputError(
-            f"{path}: it is an image, where a table of labels is needed. Give it as --atlas if its "
-            "regions are the measures, or as --anatomy to name them."
-        )
-    sheet = read_sheet(path, header=None)
-    headed = sheet.find(*_IDENTIFIERS, *_NUMBERS, *_NETWORKS, *_ANATOMY, "x")
-    if sheet.has_header and len(sheet.columns) == 1 and not headed:
-        sheet = read_sheet(path, header=False)
+    sheet = _read_sheet(path)
     known = _named_columns(sheet) if sheet.has_header else _bare_columns(sheet)
     table = pd.DataFrame(known, index=range(len(sheet)))
     by_name = "region" in table
@@ -99,6 +94,38 @@ def _read_regions(path: Path) -> pd.DataFrame:
         )
     table.attrs = {"source": path.name, "named": by_name, "numbered": numbered}
     return complete_atlas(table)
+
+
+def _read_sheet(path: Path) -> Sheet:
+    if format_suffix(path) in IMAGES:
+        raise InputError(
+            f"{path}: it is an image, where a table of labels is needed. Give it as --atlas if its "
+            "regions are the measures, or as --anatomy to name them."
+        )
+    if format_suffix(path) == ".xml":
+        raise InputError(
+            f"{path}: it is XML, whose indices need not be the image's values (FSL's are often "
+            "one less). Give a table with the columns label and region."
+        )
+    rows, delimiter = read_cells(path)
+    if delimiter == BLANKS and (names := _whole_names(rows)):
+        return sheet_from_rows(names, header=False)
+    sheet = sheet_from_rows(rows, delimiter, header=None)
+    if sheet.has_header and len(sheet.columns) == 1 and not sheet.find(*_HEADINGS):
+        return sheet_from_rows(rows, delimiter, header=False)
+    return sheet
+
+
+def _whole_names(rows: Rows) -> Rows | None:
+    """Undo the cuts in a list of names with spaces, numbered or not. None if it is a table."""
+    lines = [rows.row(index) for index in range(len(rows))]
+    if not lines or (len(set(rows.widths)) == 1 and find_column(lines[0], *_HEADINGS)):
+        return None
+    if is_number(pa.array([words[-1] for words in lines])).mean() > 0.5:
+        return None
+    start = int(all(words[0].isdecimal() for words in lines))
+    whole = [[*words[:start], " ".join(words[start:])] for words in lines]
+    return Rows.from_lists(rows.source, whole, rows.lines)
 
 
 def _named_columns(sheet: Sheet) -> dict[str, object]:
