@@ -150,6 +150,9 @@ def test_overlapping_spheres_share_no_voxel():
     [
         ("my maps/007/con.nii\r\nmy maps/008/con.nii\r\n", ["007", "008"]),
         ("\ufeffID;File\n01;my maps/007/con.nii\n02;my maps/008/con.nii\n", ["01", "02"]),
+        ("Nr,Proband,file\n1,B,my maps/007/con.nii\n2,A,my maps/008/con.nii\n", ["B", "A"]),
+        ("B,my maps/007/con.nii\n8,my maps/008/con.nii\n", ["B", "8"]),
+        ("arm,subject_id,image\nx,2,my maps/007/con.nii\nx,1,my maps/008/con.nii\n", ["2", "1"]),
         ("B\tmy maps/007/con.nii\nA\tmy maps/008/con.nii\n", ["B", "A"]),
     ],
 )
@@ -159,6 +162,30 @@ def test_lists_name_their_subjects(tmp_path, listing, subjects):
     (tmp_path / "list.txt").write_text(listing)
     found = read_images(tmp_path / "list.txt", SPHERES)
     assert found["a"].round(6).to_dict() == dict(zip(subjects, [7, 8], strict=True))
+
+
+def test_a_listed_group_is_not_averaged_as_one_subject(tmp_path):
+    for name in ("sub-1.nii", "sub-2.nii"):
+        save(np.ones(SHAPE), tmp_path / name)
+    (tmp_path / "list.csv").write_text("arm,image\nx,sub-1.nii\nx,sub-2.nii\n")
+    with pytest.raises(InputError, match="column 'arm' repeat"):
+        read_images(tmp_path / "list.csv", SPHERES)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "subject"),
+    [
+        ("mwp1{}.nii", "007"),
+        ("s8mwc1P{}_T1.nii", "P007"),
+        ("smwp1sub-{}_T1w.nii", "sub-007"),
+        ("P{}.feat/stats/cope1.nii", "P007"),
+        ("sub-{}.feat/stats/cope1.nii", "sub-007"),
+    ],
+)
+def test_what_spm_and_fsl_add_to_a_name_is_no_part_of_the_id(tmp_path, pattern, subject):
+    for number in ("007", "008"):
+        save(np.ones(SHAPE), tmp_path / pattern.format(number))
+    assert read_images(tmp_path / pattern.format("*"), SPHERES).index[0] == subject
 
 
 def test_runs_are_averaged_but_tasks_are_not(tmp_path):

@@ -12,6 +12,10 @@ from genlace.errors import InputError
 # Files that differ in these parts of their names are repeats of one measurement.
 _REPEATS = frozenset({"run", "dir"})
 _ENTITY = re.compile(r"(?:^|_)([a-z]+)-([A-Za-z0-9+-]+)|_(run)(\d+)")
+# SPM and CAT12 put letters before a name at each step, and FSL an extension after a folder's.
+_BEFORE_SUB = re.compile(r"(?<![^_])[a-z\d]+(?=sub-)")
+_TISSUE_MAP = re.compile(r"(s\d*)?(m0?)?wr?[cp][1-6]_?")
+_FSL_FOLDER = re.compile(r"\.(g?feat|ica)$")
 _EXTENSION = re.compile(r"\.\w+(\.gz|\.bz2|\.zst)?$", re.IGNORECASE)
 
 
@@ -38,9 +42,10 @@ def entities(path: Path) -> dict[str, str]:
     >>> entities(Path("sub-01/ses-a/task-rest_run-02_bold.nii.gz"))
     {'sub': '01', 'ses': 'a', 'task': 'rest', 'run': '2'}
     """
-    folders = (part.partition("-") for part in path.parent.parts[-4:])
+    folders = (_FSL_FOLDER.sub("", part).partition("-") for part in path.parent.parts[-4:])
     found = {key: value for key, _, value in folders if key in ("sub", "ses") and value}
-    found |= {match[1] or match[3]: match[2] or match[4] for match in _ENTITY.finditer(path.name)}
+    name = _BEFORE_SUB.sub("", path.name)
+    found |= {match[1] or match[3]: match[2] or match[4] for match in _ENTITY.finditer(name)}
     if found.get("run", "").isdigit():
         found["run"] = str(int(found["run"]))
     return found
@@ -66,11 +71,17 @@ def name_subjects(paths: Sequence[Path], way_out: str) -> list[str]:
         return [steps[0][-1]] * len(paths)
     for names in zip(*steps, strict=False):
         if len(set(names)) == distinct:
-            return _without_shared_ending(names)
+            return _without_shared_ending(_without_tool_marks(names))
     raise InputError(
         f"{paths[0]} and {len(paths) - 1} more: no one part of these paths names the subject. "
         f"{way_out}"
     )
+
+
+def _without_tool_marks(names: Sequence[str]) -> list[str]:
+    if all(map(_TISSUE_MAP.match, names)):
+        return [_TISSUE_MAP.sub("", name, count=1) or name for name in names]
+    return [_FSL_FOLDER.sub("", name) for name in names]
 
 
 def _without_shared_ending(names: Sequence[str]) -> list[str]:

@@ -14,7 +14,9 @@ import pandas as pd
 from genlace.errors import InputError
 from genlace.io.images.volumes import Grid, ImageLike, name_of, open_image, volume_count
 from genlace.io.subject_files import entities, expand, group_by_subject, stem
-from genlace.io.tables import read_sheet
+from genlace.io.tables.cells import read_cells
+from genlace.io.tables.id_column import find_id_column, is_named_as_id
+from genlace.io.tables.sheet import Sheet, sheet_from_rows
 from genlace.io.text import format_suffix, read_text
 
 _IMAGES = (".nii", ".img", ".hdr", ".mgz", ".mgh", ".mnc")
@@ -169,9 +171,10 @@ def _read_list(path: Path) -> list[dict[str, Any]]:
         if lines and names_image(lines[0]) and located(lines[0]).exists():
             return [{"source": located(line)} for line in lines]
 
-    sheet = read_sheet(path, header=False)
-    if not any(names_image(sheet.text(name)[0]) for name in sheet.columns):
-        sheet = read_sheet(path)
+    rows, delimiter = read_cells(path)
+    first = next((n for n in range(len(rows)) if any(map(names_image, rows.row(n)))), 0)
+    has_header = any(sum(map(bool, rows.row(n))) > 1 for n in range(first))
+    sheet = sheet_from_rows(rows if has_header else rows[first:], delimiter, header=has_header)
     images = [name for name in sheet.columns if names_image(sheet.text(name)[0])]
     if not sheet.find("image") and len(images) != 1:
         raise InputError(
@@ -186,9 +189,24 @@ def _read_list(path: Path) -> list[dict[str, Any]]:
             raise InputError(
                 f"{sheet.place(row, name)}: there is no file {table[role][row]}. Correct the path."
             )
-    if others := [name for name in sheet.columns if name not in files.values()]:
-        column = sheet.find("subject", "participant_id", "IID", "id") or others[0]
-        table["subject"] = subject_column = sheet.text(column)
-        for row in table.index[subject_column == ""][:1]:
-            raise InputError(f"{sheet.place(row, column)}: the subject ID is missing. Fill it in.")
+    if (others := sheet.without(files.values())).columns:
+        table["subject"] = _listed_subjects(others, table["source"])
     return list(table.to_dict("records"))
+
+
+def _listed_subjects(sheet: Sheet, images: pd.Series) -> pd.Series:
+    """Images of one subject are averaged, so a column of groups must not pass for the IDs."""
+    column = find_id_column(sheet)[0]
+    subjects = sheet.text(column)
+    for row in subjects.index[subjects == ""][:1]:
+        raise InputError(f"{sheet.place(row, column)}: the subject ID is missing. Fill it in.")
+    if is_named_as_id(column):
+        return subjects
+    labels = images.map(lambda path: entities(path).get("sub"))
+    has_rivals = len(sheet.columns) > 1 and not subjects.is_unique
+    if has_rivals or (labels.groupby(subjects).nunique() > 1).any():
+        raise InputError(
+            f"{sheet.source}: the values of column {column!r} repeat, so it may hold groups and "
+            "not subject IDs. Name the column of IDs subject."
+        )
+    return subjects

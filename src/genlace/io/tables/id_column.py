@@ -42,6 +42,11 @@ def find_id_column(sheet: Sheet) -> tuple[str, list[str]]:
     return key, [column for column in dict.fromkeys(others) if column != key]
 
 
+def is_named_as_id(column: str) -> bool:
+    """Whether a column's name alone says that it holds IDs."""
+    return bool(find_column([column], *_SUBJECT_NAMES) or _LIKE_AN_ID_NAME.search(column))
+
+
 def _named_as_subjects(sheet: Sheet) -> list[str]:
     if named := list(dict.fromkeys(filter(None, map(sheet.find, _SUBJECT_NAMES)))):
         return named

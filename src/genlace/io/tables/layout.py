@@ -69,7 +69,7 @@ def _find_top(rows: Rows, counts: Ints, header: bool | None) -> tuple[int, bool]
     distance[_cover_the_body(opening)[:first_data] & (named >= usual)] = 0
     if header is not False and np.isfinite(distance).any():
         return int(distance.argmin()), True
-    top = first_data if data.size else int(full.argmax())
+    top = first_data if data.size and header is not False else int(full.argmax())
     return top, header is True and not _is_subject(opening[top:])
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -58,6 +59,11 @@ class Sheet:
     def select(self, rows: slice | Ints | Mask) -> Self:
         """Keep these rows."""
         return replace(self, rows=self.rows[rows])
+
+    def without(self, columns: Collection[str]) -> Self:
+        """Leave out these columns."""
+        kept = [name not in columns for name in self.columns]
+        return replace(self, columns=list(compress(self.columns, kept)), places=self.places[kept])
 
     def rename(self, columns: list[str]) -> Self:
         """Give the columns these names."""
