@@ -181,9 +181,20 @@ def test_files_split_by_chromosome_join_by_subject(cohort, tmp_path):
         snps = (genotypes.variants["chromosome"] == chromosome).to_numpy()
         part = genotypes.select(subjects=order[order >= number], snps=snps)
         write_plink(part, tmp_path / f"chr{chromosome}")
+    for name in ("chr1.log", "chr1.bed.md5", "chr2.info.gz"):
+        (tmp_path / name).touch()
     joined = read_genotypes(tmp_path / "chr*")
     assert joined.to_frame().sort_index().equals(genotypes.to_frame().iloc[2:])
     assert "the 149 in every genotype file" in joined.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "fix"), [("a.vcf.zst", "Unpack"), ("a.bed.gz", "Unpack"), ("a.traw", "fileset")]
+)
+def test_an_unread_format_is_refused_with_the_way_forward(tmp_path, name, fix):
+    (tmp_path / name).touch()
+    with pytest.raises(InputError, match=f"{name}: .*{fix}"):
+        read_genotypes(tmp_path / name)
 
 
 def test_batches_of_other_subjects_are_not_taken_for_chromosomes(cohort, tmp_path):

@@ -8,7 +8,6 @@ import pandas as pd
 
 from genlace.data.annotation import declared_build, named_build, standard_chromosomes
 from genlace.errors import InputError
-from genlace.io.gmt import read_described_sets, read_gene_sets  # noqa: F401
 from genlace.io.rows import BLANKS, Rows, split_rows
 from genlace.io.tables import read_sheet
 from genlace.io.text import format_suffix, read_text, stream_text

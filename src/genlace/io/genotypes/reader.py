@@ -98,9 +98,10 @@ def main_files(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]])
     found: dict[Path, Path] = {}
     for path in as_paths(paths):
         matches = expand([path]) if re.search(r"[*?[]", str(path)) else [path.expanduser()]
-        for main in map(_main_file, sorted(matches, key=_chromosome_order)):
-            if len(matches) == 1 or main.suffix not in (".log", ".nosex", ".hh"):
-                found.setdefault(main.resolve(), main)
+        mains = list(map(_main_file, sorted(matches, key=_chromosome_order)))
+        # A glob also matches the logs, checksums and statistics that lie beside genotypes.
+        for main in [main for main in mains if format_suffix(main) in _OPENERS] or mains:
+            found.setdefault(main.resolve(), main)
     return list(found.values())
 
 
@@ -127,7 +128,10 @@ def _open(path: Path) -> Fileset:
             f"{path}: genlace does not read {suffix} files. "
             f"Convert them with plink2 {_CONVERSIONS[suffix]} PREFIX --make-pgen."
         )
-    if suffix in (".bed", ".pgen", ".bgen") and suffix != path.suffix.lower():
+    if suffix == ".traw":
+        raise InputError(f"{path}: genlace does not read .traw files. Give the fileset behind it.")
+    gzipped = (".gz", ".bgz") if suffix in (".vcf", ".bcf", ".raw") else ()
+    if suffix in _OPENERS and path.suffix.lower() not in (suffix, *gzipped):
         raise InputError(f"{path}: a {suffix} file is read in place. Unpack it first.")
     found = _OPENERS.get(suffix, table.open_table)(path)
     if found.subjects.empty:
