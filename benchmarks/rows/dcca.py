@@ -58,7 +58,7 @@ def rows():
         work = f"Distance CCA by factors, 2,000 x 30 genes x 40, 10 times the {change}"
         yield Row(work, timed(model, gene_by_region(*shape)), baseline=base, most_growth=11)
 
-    model = genlace.DistanceCCA(test="refit", n_permutations=1, compare_linear=False)
+    model = genlace.DistanceCCA(test="refit", n_permutations=19, compare_linear=False)
     fit(model, study := factor_design("nonlinear"))
     one = replace(timed(model.set_params(n_permutations=1999), study), name="genlace on one thread")
     work = "Distance CCA, 500 x 100 x 100, 1,999 refit permutations"

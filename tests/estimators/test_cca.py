@@ -208,7 +208,7 @@ def test_a_snp_with_no_carrier_in_training_survives_the_folds(model):
 
 def test_many_snps_fall_into_windows_unless_they_are_a_plain_table():
     study = gene_by_region(40, 21, 2, n_snps=2100, n_true_regions=1)
-    model = quick(n_permutations=1, pcs=0).fit(study.genotypes, study.brain)
+    model = quick(pcs=0).fit(study.genotypes, study.brain)
     assert model.findings_.headline["genetic_unit"] == "SNP window"
     assert len(model.x_weights_) < 250
     table = study.genotypes.to_frame()
@@ -233,16 +233,12 @@ def test_a_constant_feature_is_dropped_by_name():
     assert model.p_value_ < 0.05
 
 
-def test_too_few_permutations_to_find_anything_are_noted():
-    model = fit(factor_design("linear", 50, 5), quick(n_permutations=20))
-    assert "no p-value can be below 0.15" in " ".join(model.findings_.notes)
-
-
 @pytest.mark.parametrize(
     ("options", "arguments", "message"),
     [
         ({"n_components": 0}, {}, "n_components is 0"),
         ({"n_components": 5}, {}, "at most 4"),
+        ({"n_permutations": 20}, {}, "no p-value can be below 0.15"),
         ({"alpha": 1.5}, {}, "between 0 and 1"),
         ({"test": "bootstrap"}, {}, "Choose from"),
         ({"window": 3}, {}, "needs SNP positions"),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genlace.association.resampling import combine_splits
 from genlace.data import Cohort, Findings
 from genlace.errors import InputError
 from genlace.estimators.cca import shape, tables
@@ -42,6 +43,15 @@ class Plan:
     exact: bool | None = None
     sparse: bool = True
     compare_linear: bool = False
+
+    def __post_init__(self) -> None:
+        splits = 1 if self.test == "refit" else len(HELD_OUT)
+        floor = float(combine_splits(np.full(splits, 1 / (1 + self.n_permutations))))
+        if floor > self.alpha and not self.preset:
+            raise InputError(
+                f"With {self.n_permutations:,} permutations no p-value can be below {floor:.2g}, "
+                f"so nothing could pass an alpha of {self.alpha:g}. Ask for more permutations."
+            )
 
 
 @dataclass(eq=False)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from genlace.association.resampling import combine_splits
 from genlace.estimators.cca.evaluation import Evaluation
 from genlace.estimators.cca.splits import HELD_OUT, Layout
 
@@ -44,13 +43,7 @@ def summarise(headline: Mapping[str, Any]) -> str:
 
 def describe_test(result: Evaluation, layout: Layout, alpha: float, strictest: float) -> list[str]:
     """What limits the test, or the list of features."""
-    notes, (permutations, splits, _) = [], result.null.shape
-    floor = float(combine_splits(np.full(splits, 1 / (1 + permutations))))
-    if floor > alpha:
-        notes.append(
-            f"With {permutations} permutations no p-value can be below {floor:.2g}, so nothing can "
-            f"be significant at {alpha:g}. Use more."
-        )
+    notes = []
     if (families := np.bincount(layout.clusters)).max() > 1:
         notes.append(
             f"Each split keeps the {_count((families > 1).sum(), 'group')} of relatives whole. A "
