@@ -12,7 +12,7 @@ KNOWN = {"ALP": "rs4224852", "CD8": "rs3665150", "HDL": "rs13476237"}
 
 
 def main():
-    options = study_options(__doc__, runs=1).parse_args()
+    options = study_options(__doc__, runs=3).parse_args()
     genotypes = genlace.read_genotypes(COHORT / "mouse_hs1940.bed")
     placed = genotypes.select(snps=genotypes.variants["position"].to_numpy() > 0)
     traits, covariates = (
@@ -20,7 +20,7 @@ def main():
     )
     rows = []
     for seed in range(options.seed, options.seed + options.runs):
-        model = genlace.DistanceCCA(4, window=10, compare_linear=False, random_state=seed)
+        model = genlace.DistanceCCA(4, compare_linear=False, random_state=seed)
         model.fit(placed, traits, covariates=covariates, adjust="sex", family="family")
         windows = model.findings_.tables["members"].set_index("member")["feature"]
         for trait, snp in KNOWN.items():
