@@ -156,6 +156,15 @@ def test_snps_in_ld_make_one_link_that_lists_them_all():
     assert (link.locus_start, link.locus_end, link.counted_allele) == (11_000, 15_000, "A")
 
 
+def test_a_wide_locus_lowers_no_marginal_q_value_elsewhere():
+    rng = np.random.default_rng(16)
+    calls, values = unrelated_calls(rng, 400, 50), rng.standard_normal((400, 2))
+    values[:, 0] += calls[:, 0]
+    wide = np.hstack([calls, np.repeat(calls[:, :1], 200, axis=1)])
+    narrow, widened = (fit_plain(each, values).tests_["marginal_q_value"] for each in (calls, wide))
+    assert (widened[2:100] >= narrow[2:] - 1e-6).all()
+
+
 def test_sites_that_differ_in_frequency_mean_and_spread_make_no_links():
     rng = np.random.default_rng(5)
     site = np.arange(600) % 3

@@ -80,6 +80,13 @@ class Evidence:
         return np.minimum(self.locus_q[locus] * np.maximum(self.snp_p / self.locus_p[locus], 1), 1)
 
     @property
+    def marginal_q(self) -> Floats:
+        """SNPs x measures: never below the locus's, or one wide locus would let false ones in."""
+        p, locus = self.marginal.p_value, self.loci[1]
+        by_locus = q_values(simes(p, locus), self.scanned_pairs)
+        return np.maximum(q_values(p, self.scanned_pairs), by_locus[locus])
+
+    @property
     def scanned_pairs(self) -> int | None:
         """SNPs that were passed over still count as tests, or choosing would be circular."""
         return self.n_scanned and self.n_scanned * self.variables.measures.size

@@ -7,7 +7,6 @@ from genlace.association.summaries import genotype_means, qq_points
 from genlace.data import Cohort
 from genlace.estimators.graph.columns import Columns
 from genlace.estimators.graph.evidence import Evidence
-from genlace.numerics.fdr import q_values
 from genlace.numerics.forward import NONE
 
 _LINKS_DRAWN = 12
@@ -17,7 +16,6 @@ def pair_table(columns: Columns, evidence: Evidence) -> pd.DataFrame:
     """Every SNP against every measure."""
     marginal, (n_snps, n_measures) = evidence.marginal, evidence.marginal.z.shape
     snps = columns.table.iloc[np.repeat(np.arange(n_snps), n_measures)]
-    marginal_p = marginal.p_value
     by_pair = {
         "n": marginal.n,
         "partial_correlation": evidence.across.correlation,
@@ -25,8 +23,8 @@ def pair_table(columns: Columns, evidence: Evidence) -> pd.DataFrame:
         "p_value": evidence.snp_p,
         "q_value": evidence.snp_q,
         "marginal_correlation": marginal.correlation,
-        "marginal_p_value": marginal_p,
-        "marginal_q_value": q_values(marginal_p, evidence.scanned_pairs),
+        "marginal_p_value": marginal.p_value,
+        "marginal_q_value": evidence.marginal_q,
     }
     labels = {
         "snp": snps["name"].array,
