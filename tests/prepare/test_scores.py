@@ -54,8 +54,19 @@ def variants(*rows):
 )
 def test_each_layout_gives_the_hand_score(tmp_path, text, first, second):
     calls = np.array([[0, 0, 1], [1, 2, 0], [2, np.nan, 2]])
-    score = polygenic_score(as_genotypes(calls), weights_from(tmp_path, text))
+    chromosomes = 3 if text == CATALOG else 1
+    score = polygenic_score(as_genotypes(calls, chromosomes), weights_from(tmp_path, text))
     assert_allclose(score, first * np.array([0, 1, 2]) + second * np.array([2, 0, 1]))
+
+
+def test_a_catalog_score_counts_each_locus_once(tmp_path):
+    snps = {"rs999": 50, "rs100": 40, "rs0": 30, "rs340": 20, "rs400": 10}
+    rows = (f"Height\t\t\t{snp}-A\t{strength}\t1\tunit increase" for snp, strength in snps.items())
+    weights = weights_from(tmp_path, "\n".join([CATALOG.splitlines()[0], *rows]))
+    calls = unrelated_calls(np.random.default_rng(3), 30, 500)
+    score = polygenic_score(as_genotypes(calls), weights)
+    assert_allclose(score, calls[:, 100] + calls[:, 400])
+    assert "2: a stronger SNP lies within 250 kb" in score.attrs["notes"][-1]
 
 
 @pytest.mark.skipif(not shutil.which("plink2"), reason="needs plink2")

@@ -15,6 +15,8 @@ from genlace.parallel import map_blocks, spans
 from genlace.prepare.alleles import match_variants
 from genlace.prepare.arguments import source_of
 
+_CLUMP_BASES = 250_000
+
 
 def is_score(genotypes: Genotypes) -> Mask:
     """Which columns `add_scores` added."""
@@ -43,6 +45,10 @@ def polygenic_score(genotypes: Genotypes, weights: pd.DataFrame) -> pd.Series:
     found.loc[found["alleles"] == "unknown", "reason"] = "the genotypes do not name its alleles"
     repeated = (found["reason"] == "") & found["place"].duplicated()
     found.loc[repeated, "reason"] = "it repeats an earlier row"
+    if weights.attrs.get("clump"):
+        usable = found[found["reason"] == ""]
+        weaker = _beside_earlier(genome.variants.iloc[usable["place"]])
+        found.loc[usable.index[weaker], "reason"] = "a stronger SNP lies within 250 kb"
     reasons = Counter(found["reason"])
     used = found.assign(weight=weights["weight"].to_numpy())[found["reason"] == ""]
     lost = "; ".join(f"{count:,}: {why}" for why, count in reasons.items() if why)
@@ -67,6 +73,23 @@ def polygenic_score(genotypes: Genotypes, weights: pd.DataFrame) -> pd.Series:
     note += f" (left out, {lost})." if lost else "."
     score.attrs["notes"] = (*weights.attrs.get("notes", ()), note)
     return score
+
+
+def _beside_earlier(variants: pd.DataFrame) -> Mask:
+    """The SNPs near one that is listed before them and kept.
+
+    A catalogue lists a locus once for each study's lead SNP, each with the locus's whole effect.
+    """
+    chromosomes, positions = (
+        pd.factorize(variants["chromosome"])[0],
+        variants["position"].to_numpy(),
+    )
+    beside = np.zeros(len(variants), bool)
+    for snp in np.flatnonzero(positions > 0):
+        if not beside[snp]:
+            near = np.abs(positions[snp + 1 :] - positions[snp]) <= _CLUMP_BASES
+            beside[snp + 1 :] |= near & (chromosomes[snp + 1 :] == chromosomes[snp])
+    return beside
 
 
 @dataclass(frozen=True, eq=False)
