@@ -41,8 +41,8 @@ def read_weights(
         ``other_allele`` and ``weight``. Odds ratios become their logarithms.
     """
     sheet = sheet_from_rows(*read_catalog_cells(Path(path)), header=None)
-    if sheet.find(_RISK_ALLELE):
-        table, notes = _from_catalog(*choose_associations(sheet, trait, p_value))
+    if is_catalog := bool(sheet.find(_RISK_ALLELE)):
+        table, notes = _from_catalog(*choose_associations(sheet, trait, p_value), trait)
     else:
         refuse_choices(sheet.source, trait, p_value)
         table, notes = _from_columns(sheet)
@@ -56,6 +56,8 @@ def read_weights(
         notes.append(f"{lost:,} rows lack a single SNP, an effect allele or an additive weight.")
     table = table[usable].reset_index(drop=True)
     table.attrs = {"source": sheet.source, "notes": [f"{sheet.source}: {note}" for note in notes]}
+    if is_catalog:
+        table.attrs["clump"] = True  # Studies report one locus under many SNPs.
     return table
 
 
@@ -106,7 +108,9 @@ def _from_columns(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
     ), []
 
 
-def _from_catalog(sheet: Sheet, strength: Floats) -> tuple[pd.DataFrame, list[str]]:
+def _from_catalog(
+    sheet: Sheet, strength: Floats, trait: str | None
+) -> tuple[pd.DataFrame, list[str]]:
     """Each SNP takes its most significant row. A unit in the interval's text marks a beta."""
     named = _text(sheet, _RISK_ALLELE).str.extract(r"^\s*([^\s;]+?)\s*-\s*([ACGT]+)\s*$").fillna("")
     effects = pd.to_numeric(sheet.text(sheet.require("OR or BETA")), errors="coerce")
@@ -121,6 +125,12 @@ def _from_catalog(sheet: Sheet, strength: Floats) -> tuple[pd.DataFrame, list[st
     notes = []
     if repeats.any():
         notes.append(f"{repeats.sum():,} rows repeat a SNP, whose strongest row is used.")
-    if (traits := _text(sheet, "DISEASE/TRAIT")[usable].nunique()) > 1:
-        notes.append(f"the score mixes {traits} traits. --trait chooses among them.")
+    traits = _text(sheet, "DISEASE/TRAIT")[usable].value_counts().index
+    if len(traits) > 1 and trait is None:
+        raise InputError(
+            f"{sheet.source}: its weights are for {len(traits)} traits, such as "
+            f"{'; '.join(traits[:3])}. Choose with --trait."
+        )
+    if len(traits) > 1:
+        notes.append(f"the score mixes the {len(traits)} traits whose names hold {trait!r}.")
     return table[~repeats], notes
