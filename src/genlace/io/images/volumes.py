@@ -27,6 +27,8 @@ VOXELS = Limit(200_000_000, "voxels in one volume", "Resample it to voxels of 0.
 VOLUMES = Limit(50_000, "volumes", "Give each run as a file of its own.")
 
 _CHUNK_VALUES = 2**20
+# Finer than any mouse atlas, and coarser than a scan whose header is in metres.
+_THINNEST_VOXEL_MM = 0.005
 _UNREADABLE: tuple[Any, ...] = (
     ImageFileError,
     HeaderDataError,
@@ -136,8 +138,13 @@ def open_image(source: ImageLike) -> Any:
             f"{name}: it holds {image.dataobj.dtype} values in the shape {shape}. "
             "Give a 3D map or a 4D run of real numbers."
         )
-    if image.affine is None or not abs(np.linalg.det(image.affine)) > 0:
+    if image.affine is None or not np.isfinite(image.affine).all():
         raise InputError(f"{name}: its affine places no voxel in space. Export it again.")
+    if (width := np.linalg.svdvals(image.affine[:3, :3]).min()) < _THINNEST_VOXEL_MM:
+        raise InputError(
+            f"{name}: its header makes a voxel {width:.2g} mm wide. Export it again, and check "
+            "that its units are millimetres."
+        )
     if min(shape) < 1:
         raise InputError(f"{name}: its shape is {shape}, so it is empty. Export it again.")
     VOXELS.check(int(np.prod(shape[:3])), name)
