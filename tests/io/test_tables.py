@@ -127,7 +127,6 @@ def test_regions_may_be_named_by_numbers(save, corner):
         ("id,a\ns1,1\ns2,inf\n", "line 3, column 'a': 'inf'"),
         ('id,a\ns1,"1,234"\ns2,"2,345"\n', "line 2, column 'a'.*decimal mark or a thousands"),
         ("id;a\ns1;950\ns2;1.020\n", "line 3, column 'a': '1.020' may have a decimal mark"),
-        ("id;a\ns1;1.950\ns2;1.020\n", "line 2, column 'a': '1.950' may have a decimal mark"),
         ("id\ta\ns1\t950\ns2\t1.020\n", "line 3, column 'a': '1.020' may have a decimal mark"),
         ("Nr,a,b\n" + "".join(f"{n},{70 - n},1\n" for n in range(1, 7)), "'Nr' and 'a' could"),
         ("subject,label,a\n1,sub-002,5\n2,sub-001,6\n", "'subject' and 'label' could"),
@@ -308,3 +307,7 @@ def test_an_endless_line_is_refused_before_it_is_unpacked(save):
     member = gzip.compress(b"0" * 2**24, compresslevel=1)
     with pytest.raises(InputError, match="bytes on one line"):
         read_table(save(member * 100, "table.csv.gz"))
+
+
+def test_thickness_with_three_decimals_is_read_between_semicolons(save):
+    assert read_table(save("id;a\ns1;2.345\ns2;3\n"))["a"].tolist() == [2.345, 3]

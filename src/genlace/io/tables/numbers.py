@@ -18,6 +18,8 @@ _MISSING = pa.array(
     pa.large_string(),
 )
 _GROUPED_BY_A_POINT = r"^[-+]?[1-9]\d?\d?\.\d\d\d$"
+# The delimiters that spreadsheets write where a point groups thousands.
+_LEAST_BESIDE_THOUSANDS = {";": 10, "\t": 100}
 _SAMPLE_CELLS = 1_000
 _SPACERS = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _FULL_WIDTH = "^[\N{FULLWIDTH PLUS SIGN}-\N{FULLWIDTH DIGIT NINE}.,-]+$"
@@ -103,12 +105,10 @@ def local_numbers(cells: pa.Array, width: int, delimiter: str | None) -> Numbers
     text = ~np.isfinite(values) & ~is_missing(cells).reshape(-1, width)
     undecided = unguided & (delimiter != ";")
     dotted = _mask(pc.match_substring_regex(cells, _GROUPED_BY_A_POINT)).reshape(-1, width)
-    if delimiter == ";":
-        undecided |= dotted & (leaning == 0)
-    elif delimiter == "\t":
-        # Spreadsheets of every locale write tabs. 950 beside 1.020 suggests thousands.
-        hundreds = (either & ~dotted & (values >= 100) & (values < 999)).any(axis=0)
-        undecided |= dotted & (leaning == 0) & hundreds
+    if delimiter in _LEAST_BESIDE_THOUSANDS:
+        # 950 beside 1.020 suggests thousands. With no such cell, only the unit could be wrong.
+        whole = either & ~dotted & (values >= _LEAST_BESIDE_THOUSANDS[delimiter]) & (values < 999)
+        undecided |= dotted & (leaning == 0) & whole.any(axis=0)
     return Numbers(np.where(text, np.nan, values), text, undecided)
 
 
