@@ -17,7 +17,7 @@ SETTING = ["design", "n", "p"]
 
 
 def summarise(scores):
-    """Means, with each estimator's gain over its Pearson counterpart on the same data sets."""
+    """Means, with each estimator's gain over the paper's baseline on the same data sets."""
     baseline = np.where(scores.estimator.str.contains("-"), "P-gLASSO", "Pearson")
     keys = [*SETTING, "seed", "estimator"]
     theirs = scores[keys].assign(estimator=baseline).merge(scores, how="left").partial_auc
@@ -27,7 +27,9 @@ def summarise(scores):
     return groups.agg(
         runs=("seed", "size"),
         auc=("auc", "mean"),
+        auc_error=("auc", standard_error),
         partial_auc=("partial_auc", "mean"),
+        partial_error=("partial_auc", standard_error),
         gain=("gain", "mean"),
         gain_error=("gain", standard_error),
         frobenius=("error", "median"),
@@ -45,7 +47,7 @@ def panels(rows, columns):
 
 def add_legend(figure):
     handles = figure.axes[0].get_legend_handles_labels()
-    figure.legend(*handles, loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(*handles, loc="outside upper center", ncols=5, frameon=False)
     return figure
 
 
@@ -90,7 +92,7 @@ def main():
     jobs = [
         (design, *size, options.seed + run)
         for design, size in product(DESIGNS, sizes)
-        for run in range(options.runs if size == (FIXED_N, FIXED_P) else max(options.runs // 5, 2))
+        for run in range(options.runs if size == (FIXED_N, FIXED_P) else max(options.runs // 7, 2))
     ]
     scores = pd.concat(map_blocks(score, jobs), ignore_index=True)
     table = summarise(scores)

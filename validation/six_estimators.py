@@ -16,6 +16,7 @@ PATHS = {
     "L-CLIME": {"correlation": "unbounded", "projection": "max-norm", "solver": "clime"},
     "L-NR": {"correlation": "unbounded", "projection": "max-norm", "solver": "nodewise"},
     "L-gLASSO, clipped": {"correlation": "latent", "projection": "clip", "solver": "glasso"},
+    "P-NR": {"correlation": "pearson", "projection": "clip", "solver": "nodewise"},
 }
 ESTIMATORS = ["Pearson", "Latent", "Latent, repaired", *PATHS]
 FALSE_RATES = np.linspace(0, 1, 2001)
