@@ -103,8 +103,8 @@ def ancestry(rng, aware):
 STUDIES = [
     *((scenario, "default", 1) for scenario in (independent_factors, sites, ancestry, families)),
     (tied_measures, "default", 1),
-    (sites, "refit", 0.2),
-    (families, "refit", 0.2),
+    (sites, "refit", 1),
+    (families, "refit", 1),
     (sites, "factors", 0.2),
     *((scenario, "ignoring the cause", 0.06) for scenario in (sites, ancestry, families)),
     (independent_factors, "paper preset", 0.06),
