@@ -46,7 +46,7 @@ def describe_test(result: Evaluation, layout: Layout, alpha: float, strictest: f
     notes = []
     if (families := np.bincount(layout.clusters)).max() > 1:
         notes.append(
-            f"Each split keeps the {_count((families > 1).sum(), 'group')} of relatives whole. A "
+            f"Each split keeps the {_count(int(sum(families > 1)), 'group')} of relatives whole. A "
             "group is permuted with others of its size, and its members with each other."
         )
     movable = sum(layout.exchange(blocks).movable for blocks in HELD_OUT[:3])

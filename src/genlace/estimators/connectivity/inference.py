@@ -76,7 +76,7 @@ def summarise_connections(found: Correlations, training: Mask, families: Ints) -
 
 
 def _summarise(
-    correlations: Floats, shortfall: Floats, training: Mask, families: Ints
+    correlations: Floats, shortfall: Floats | float, training: Mask, families: Ints
 ) -> pd.DataFrame:
     """The held-out mean of tests x splits x subjects ``correlations``, and a test that it is 0."""
     one = np.ones(1)
