@@ -98,9 +98,9 @@ def _find_dependent(correlations: Floats, groups: Ints, hurdles: Floats, depende
             if groups[member] == groups[barred]:
                 open_groups[member] = groups[count]
         _select((correlations, places, open_groups), count, hurdles, again, unused)
-        for member in again:
-            if member != NONE:
-                dependent[barred, member] = False
+        for chosen in again:
+            if chosen != NONE:
+                dependent[barred, chosen] = False
 
 
 @vector_kernel

@@ -28,7 +28,7 @@ def sex_from_x(genotypes: Genotypes, design: pd.DataFrame, norms: SnpNorms) -> p
     calls = calls[:, (np.abs(calls.mean(axis=0) / 2 - 0.5) < 0.5 - _LEAST_FREQUENCY).filled(False)]
     if calls.shape[1] < _FEWEST_SNPS:
         return nothing
-    heterozygous = (np.abs(calls - 1) < 0.25).mean(axis=1).filled(np.nan)
+    heterozygous = np.ma.filled((np.abs(calls - 1) < 0.25).mean(axis=1), np.nan)
     male = heterozygous < _SHARE_OF_FEMALE_RATE * np.nanquantile(heterozygous, 0.95)
     centred = male - male.mean()
     explained = ((orthonormal_basis(design.to_numpy(dtype=float)).T @ centred) ** 2).sum()
