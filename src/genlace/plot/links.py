@@ -132,8 +132,9 @@ def edge_matrix(
     ax.plot([-0.5, size - 0.5], [-0.5, size - 0.5], color=style.SOFT, linewidth=0.5)
     if size <= _MOST_NAMED_CELLS:
         places, labels = np.arange(size) * 1.0, list(names)
-        ax.hlines(places, -0.5, places, linestyles="dotted", **rules | {"colors": style.SOFT})
-        ax.vlines(places, places, size - 0.5, linestyles="dotted", **rules | {"colors": style.SOFT})
+        guides: dict[str, Any] = {**rules, "colors": style.SOFT, "linestyles": "dotted"}
+        ax.hlines(places, -0.5, places, **guides)
+        ax.vlines(places, places, size - 0.5, **guides)
     else:
         roomy = (stops - starts > size / 45) & groups.iloc[starts].ne("").to_numpy()
         places, labels = ((starts + stops - 1) / 2)[roomy], list(groups.iloc[starts][roomy])

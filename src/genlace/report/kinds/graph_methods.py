@@ -74,7 +74,8 @@ def _tested(result: Result) -> str:
         "neighbours in the graph or, within one side, the neighbours of both. "
         "The tests were combined over each locus (Simes, 1986), and the false "
         f"discovery rate was held at {percent(result.headline['fdr'])} within each kind of link "
-        "(Benjamini and Hochberg, 1995)."
+        "(Benjamini and Hochberg, 1995), with more weight on the pairs next to a clear SNP-brain "
+        "link."
     )
 
 
