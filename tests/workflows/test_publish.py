@@ -206,7 +206,10 @@ def test_a_scan_keeps_its_summary_statistics_through_revisions(files, cli, tmp_p
     assert "all hits" in list(scan.enrichment["query"])
     assert cli("report", scan.path).exit_code == 0
     assert cli("report", scan.path, "--out", tmp_path / "copy").exit_code == 0
-    assert contents(scan.path) == contents(tmp_path / "copy") == before
+    assert contents(scan.path) == before
+    # The copy's record leads to the same places, from its own folder.
+    assert contents(tmp_path / "copy") | {"run.json": before["run.json"]} == before
+    assert genlace.load_result(tmp_path / "copy").run == genlace.load_result(scan.path).run
 
 
 def test_a_report_is_redrawn_around_the_users_files(copy, cli):
