@@ -50,3 +50,16 @@ def test_relatives_do_not_inflate_the_distance_test_of_a_diagnosis():
     options = {"statistic": "distance", "summary_statistics": True, "family": family, "pcs": 0}
     tests = genlace.scan(genotypes, as_table(cases, genotypes), **options).tables["tests"]
     assert 0.005 < (tests["p_value"] < 0.05).mean() < 0.06
+
+
+def test_a_diagnosis_is_not_linked_to_the_snps_of_the_site_that_has_its_cases():
+    rng, site = np.random.default_rng(3), np.arange(1_000) % 2
+    calls = rng.binomial(2, np.array([0.02, 0.4])[site, None], (1_000, 1_000))
+    cases = rng.random((1_000, 5)) < np.array([0.02, 0.4])[site, None]
+    options = {"site": site, "pcs": 0, "summary_statistics": True}
+    linear, latent = (
+        genlace.scan(calls, cases, statistic=statistic, **options).tables["tests"]["p_value"]
+        for statistic in ("linear", "latent")
+    )
+    assert (linear < 0.01).mean() > 0.025
+    assert 0.005 < (latent < 0.01).mean() < 0.015

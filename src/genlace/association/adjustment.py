@@ -41,7 +41,7 @@ def adjust_measures(
 
     def centre(columns: slice) -> None:
         block = measures[:, columns]
-        graded[columns] = largest_tie(block) <= _HEAVY_TIES
+        graded[columns] = are_graded(block)
         adjusted[:, columns] = _unit(residuals(normal_scores(block) if normalise else block, basis))
 
     run_blocks(centre, spans(measures.shape[1], _BLOCK))
@@ -60,6 +60,11 @@ def adjust_measures(
 
     run_blocks(equalise, spans(int(graded.sum()), _BLOCK))
     return adjusted
+
+
+def are_graded(measures: Floats) -> Mask:
+    """The columns that `adjust_measures` adjusts in spread as well as in mean."""
+    return largest_tie(measures) <= _HEAVY_TIES
 
 
 def adjust_for_distances(values: Floats | pd.DataFrame, design: Floats | pd.DataFrame) -> Floats:

@@ -9,8 +9,9 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
-from genlace.association.adjustment import adjust_measures, adjust_tied, have_ties
+from genlace.association.adjustment import adjust_measures, adjust_tied, are_graded, have_ties
 from genlace.association.null_model import NullModel
+from genlace.association.spread import UnequalSpread
 from genlace.association.streaming import SnpBlock, plan_blocks
 from genlace.data import Cohort
 from genlace.errors import InputError
@@ -58,9 +59,11 @@ def measures_for(cohort: Cohort, statistic: StatisticName) -> Floats:
 
 def statistic_of(name: StatisticName, model: NullModel, cohort: Cohort) -> Linear:
     """The named test, on a model of the cohort's `measures_for` that name."""
-    if name != "distance":
-        return {"latent": Latent, "linear": Linear}[name](model)
+    if name == "linear":
+        return Linear(model)
     measures = cohort.brain.to_numpy(dtype=float)
+    if name == "latent":
+        return Latent(model, UnequalSpread.of(model, np.flatnonzero(~are_graded(measures))))
     tied = have_ties(measures)
     return Distance(model, tied, adjust_tied(measures[:, tied], model.projection.basis))
 

@@ -10,6 +10,7 @@ from genlace.association.adjustment import adjust_shapes
 from genlace.association.null_model import NullModel
 from genlace.association.pairs import PairTests
 from genlace.association.recent import Recent
+from genlace.association.spread import UnequalSpread
 from genlace.numerics.calls import round_to_calls, tally
 from genlace.numerics.distance_tails import DistanceNull
 from genlace.numerics.tails import log_p_of_z, z_of_log_p
@@ -41,7 +42,7 @@ class Linear:
     def test(self, calls: Floats, chromosome: str | None, exact: bool | Mask) -> Tested:
         """Test subjects x SNPs calls of one chromosome, as `NullModel.test` does."""
         tests = self.model.test(calls, chromosome, exact)
-        return Tested(tests, tests.n, self._correlation(tests, calls), np.abs(tests.z))
+        return Tested(tests, tests.n, tests.correlation, np.abs(tests.z))
 
     def neg_log10_p(self, strength: Floats) -> Floats:
         """Minus log10 of the p-value at this strength."""
@@ -51,16 +52,24 @@ class Linear:
         """The strength that has this p-value."""
         return float(z_of_log_p(np.log(p_value)))
 
-    def _correlation(self, tests: PairTests, calls: Floats) -> Floats:
-        return tests.correlation
 
-
+@dataclass(frozen=True, eq=False)
 class Latent(Linear):
     """The same test on normal scores, whose bridge to the latent correlation is a straight line.
 
     If a genotype X is a Gaussian cut at thresholds D, and Z is the measure's own Gaussian, then
     cov(X, Z) = rho sum(pdf(D)).
     """
+
+    spread: UnequalSpread
+    """Of ratings and diagnoses, which are adjusted only in mean."""
+
+    def test(self, calls: Floats, chromosome: str | None, exact: bool | Mask) -> Tested:
+        """Test subjects x SNPs calls of one chromosome, as `NullModel.test` does."""
+        tests = self.model.test(calls, chromosome, exact)
+        if self.spread.measures.size:
+            tests.z[:, self.spread.measures] /= self.spread.widening(calls)
+        return Tested(tests, tests.n, self._correlation(tests, calls), np.abs(tests.z))
 
     def _correlation(self, tests: PairTests, calls: Floats) -> Floats:
         counts = tally(calls)
