@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from genlace.data.findings import scan_links
 from genlace.plot.genome import manhattan, qq
 from genlace.report.biology import enrichment_methods, enrichment_section
 from genlace.report.blocks import Account, Fact, Fold, Picture, Section, Table, Text
@@ -35,7 +36,7 @@ def account(result: Result) -> Account:
         "Genome-wide scan of the brain",
         facts=[
             fact(headline["n_loci"], "locus", "loci", f" at FDR {percent(headline['fdr'])}"),
-            fact(headline["n_hits"], "SNP-measure pair"),
+            fact(len(scan_links(result)), "SNP-measure pair"),
             fact(headline["n_subjects"], "subject"),
             fact(headline["n_snps"], "SNP"),
             fact(headline["n_measures"], "measure"),
