@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genlace.association.pairs import PairTests
-from genlace.estimators.graph.go_betweens import find_go_betweens, held_z
+from genlace.estimators.graph.go_betweens import held_z, snp_go_betweens
 from genlace.estimators.graph.marginal import Part, per_subject_correlation
 from genlace.estimators.graph.neighbours import (
     find_neighbours,
@@ -88,7 +88,7 @@ def _test_part(
     full = variables.test(pairs, given, as_measured)
     correlation[snps, places], z[snps, places] = full.correlation, full.z * scale
 
-    others = find_go_betweens(variables, z, partial, pairs)
+    others = snp_go_betweens(variables, z, partial, pairs)
     again = (others != NONE).any(axis=1)
     given, as_measured = np.hstack([given, others]), np.hstack([as_measured, others == NONE])
     retest = variables.test(pairs[again], given[again], as_measured[again])

@@ -1,7 +1,7 @@
-"""Check each SNP-measure link against the columns that may carry it.
+"""Check each link of a measure against the columns that may carry it.
 
-A small cohort misses some of a measure's true neighbours, and a SNP that goes with one of those
-then seems to act on the measure itself.
+A small cohort misses some of a measure's true neighbours, and whatever goes with one of those
+then seems to go with the measure itself.
 """
 
 import numpy as np
@@ -9,16 +9,17 @@ import numpy as np
 from genlace.estimators.graph.variables import UNPLACED, Variables, unit_rows
 from genlace.numerics.forward import NONE
 from genlace.numerics.types import Floats, Ints
-from genlace.parallel import run_blocks, spans
+from genlace.parallel import map_blocks, run_blocks, spans
 
 _MOST_GO_BETWEENS = 3
 _LEAST_Z_WITH_SNP = 3.0
+_LEAST_Z_WITH_BOTH = 1.5
 # Chosen to weaken it, go-betweens cost even a true link up to this many standard errors.
 _ALLOWANCE = 1.0
 _PAIRS_AT_ONCE = 256
 
 
-def find_go_betweens(variables: Variables, z: Floats, partial: Floats, pairs: Ints) -> Ints:
+def snp_go_betweens(variables: Variables, z: Floats, partial: Floats, pairs: Ints) -> Ints:
     """For each pair, the columns that plainly go with its SNP and best explain its link.
 
     ``z`` is SNPs x measures, and ``partial`` is measures x columns, given their neighbours. Mapped
@@ -40,11 +41,29 @@ def find_go_betweens(variables: Variables, z: Floats, partial: Floats, pairs: In
             columns == targets[:, None]
         )
         carried[own | ~((np.abs(with_snp) > _LEAST_Z_WITH_SNP) & (carried > 0))] = 0
-        best = np.argpartition(-carried, found.shape[1] - 1, axis=1)[:, : found.shape[1]]
-        found[span] = np.where(np.take_along_axis(carried, best, axis=1) > 0, columns[best], NONE)
+        found[span] = _strongest(carried, columns)
 
     run_blocks(search, spans(len(pairs), _PAIRS_AT_ONCE))
     return found
+
+
+def shared_go_betweens(z: Floats, columns: Ints, rows: Ints, signs: Floats) -> Ints:
+    """The same for pairs of measures: the columns that both ends nearly took as neighbours.
+
+    ``z`` is measures x ``columns``, given their neighbours, and ``rows`` are the pairs' rows in it.
+    """
+    hints = np.where(np.abs(z) > _LEAST_Z_WITH_BOTH, z, 0)
+
+    def search(span: slice) -> Ints:
+        return _strongest(hints[rows[span, 0]] * hints[rows[span, 1]] * signs[span, None], columns)
+
+    return np.vstack([search(slice(0)), *map_blocks(search, spans(len(rows), _PAIRS_AT_ONCE))])
+
+
+def _strongest(carried: Floats, columns: Ints) -> Ints:
+    count = min(_MOST_GO_BETWEENS, columns.size)
+    best = np.argpartition(-carried, count - 1, axis=1)[:, :count]
+    return np.where(np.take_along_axis(carried, best, axis=1) > 0, columns[best], NONE)
 
 
 def held_z(z: Floats, given_go_betweens: Floats) -> Floats:

@@ -1,9 +1,10 @@
 """The direct test of two loci, or of two measures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from genlace.estimators.graph.go_betweens import held_z, shared_go_betweens
 from genlace.estimators.graph.neighbours import (
     find_neighbours,
     screening_limit,
@@ -12,6 +13,8 @@ from genlace.estimators.graph.variables import Variables
 from genlace.numerics.forward import NONE
 from genlace.numerics.partial import PartialTests
 from genlace.numerics.types import Floats, Ints
+
+_WORTH_RETESTING = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,22 @@ def within_tests(
         return WithinTests(pairs, given, variables.test(pairs, given, inflation=inflation))
 
     loci, measures = (np.flatnonzero(is_snp[targets] == side) for side in (True, False))
-    return test(loci, variables.inflation), test(measures, 1.0)
+    among = test(measures, 1.0)
+    hints = partial[measures] * np.sqrt(own.scores.shape[1] - variables.covariates) * gains
+    hints[np.arange(measures.size), targets[measures]] = 0
+    return test(loci, variables.inflation), _held(among, variables, hints, columns)
+
+
+def _held(among: WithinTests, variables: Variables, hints: Floats, columns: Ints) -> WithinTests:
+    """Test the likely links among measures again, given their go-betweens too."""
+    z = among.tests.z.copy()
+    likely = np.flatnonzero(np.abs(z) > _WORTH_RETESTING)
+    rows = among.pairs[likely] - variables.n_snps
+    others = shared_go_betweens(hints, columns, rows, np.sign(z[likely]))
+    again = likely[(some := (others != NONE).any(axis=1))]
+    retest = variables.test(among.pairs[again], np.hstack([among.given[again], others[some]]))
+    z[again] = held_z(z[again], retest.z)
+    return replace(among, tests=among.tests._replace(z=z))
 
 
 def _candidates(quick: Floats, nodes: Ints, members: Ints, node: Ints, asked: Ints) -> Ints:
