@@ -167,6 +167,7 @@ def test_a_hub_snps_links_are_as_strong_in_another_sample():
         values = rng.standard_normal((1_000, 8)) + 2 * calls[:, :1]
         values[:, 0] += 2 * calls[:, 1]
         values[:, 1:] += 0.5 * values[:, :-1]
+        values[rng.random(values.shape) < 0.05] = np.nan
         genotypes = as_genotypes(calls, chromosomes=12)
         return genotypes, as_table(values, genotypes)
 
@@ -175,7 +176,7 @@ def test_a_hub_snps_links_are_as_strong_in_another_sample():
     same, other = (replicate(graph, *data).tables["replication"] for data in (first, cohort(23)))
     assert (same["snp"] == "rs0").sum() >= 6
     assert_allclose(same["correlation"], same["discovery_correlation"], atol=1e-3)
-    assert_allclose(other["correlation"], other["discovery_correlation"], atol=0.1)
+    assert_allclose(other["correlation"], other["discovery_correlation"], atol=0.15)
     assert "such as m2" in replicate(graph, genotypes, brain.drop(columns="m2")).notes[-1]
 
 

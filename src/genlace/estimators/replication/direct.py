@@ -1,64 +1,45 @@
-"""Test a graph's links in a second cohort, each given the columns that its first test was given."""
+"""The graph's own test in a second cohort, given the columns that the first test was given."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from genlace.association.adjustment import adjust_measures
-from genlace.association.null_model import MIN_DEGREES, NullModel
+from genlace.association.null_model import NullModel
 from genlace.association.pairs import PairTests
-from genlace.association.streaming import plan_blocks
 from genlace.data import Cohort
-from genlace.numerics.regression import orthonormal_basis, residuals, standardise
-from genlace.numerics.saddlepoint import guard_log_p
-from genlace.numerics.tails import log_p_of_correlation, z_of_log_p
-from genlace.numerics.types import Floats, Ints
+from genlace.estimators.graph.columns import gather_columns
+from genlace.estimators.graph.marginal import marginal_tests
+from genlace.estimators.graph.variables import UNPLACED
+from genlace.numerics.forward import NONE
 
 
-def direct_tests(
-    snps: Ints, measures: Sequence[str], given: Sequence[list[str]], cohort: Cohort
-) -> PairTests:
-    """One test for each link. ``given`` names the cohort's SNPs and measures to hold fixed."""
-    adjusted = adjust_measures(cohort.brain, cohort.design)
-    columns = pd.DataFrame(
-        np.hstack([cohort.genotypes.read(), adjusted]),
-        columns=[*cohort.genotypes.variants["id"], *cohort.brain.columns],
-    )
-    calls = columns.iloc[:, snps].to_numpy()
-    pairs = np.stack([calls, columns[list(measures)].to_numpy()], axis=2)
-    pairs[np.isnan(pairs).any(axis=2)] = np.nan
-    for link, names in enumerate(given):
-        held = np.hstack([cohort.design.to_numpy(float), standardise(columns[names].to_numpy())])
-        pairs[:, link] = residuals(pairs[:, link], orthonormal_basis(held))
+def direct_tests(links: list[list[str]], cohort: Cohort) -> PairTests:
+    """Test each link, given as the names of its SNP, its measure, and what to hold fixed."""
+    needed = cohort.brain.columns.isin({name for link in links for name in link})
+    measures = adjust_measures(cohort.brain, cohort.design)[:, needed]
+    cohort, calls = replace(cohort, brain=cohort.brain.loc[:, needed]), cohort.genotypes.read()
+    columns = gather_columns(cohort, calls, measures, ordinal=None, in_loci=False)
+    variables, names = columns.variables, pd.Index(columns.names)
+    places = np.full((len(links), max(map(len, links))), NONE)
+    for row, link in zip(places, links, strict=True):
+        row[: len(link)] = names.get_indexer(link)
+    pairs, given = places[:, :2], places[:, 2:]
+    snps, targets = pairs[:, 0], pairs[:, 1] - variables.n_snps
+    # With the latent correction, two tags of one cause would each explain the other away.
+    chromosome = variables.chromosome[snps, None]
+    as_measured = (variables.chromosome[given] == chromosome) & (chromosome != UNPLACED)
 
-    model, spent = NullModel.fit(cohort, pairs[:, :, 1]), np.array([len(names) for names in given])
-    n, (correlation, z, degrees, ratio) = np.zeros(snps.size, int), np.empty((4, snps.size))
-    for block in plan_blocks(cohort, np.unique(snps)):
-        own = np.flatnonzero(np.isin(snps, block.snps))
-        rows, wanted = np.arange(own.size), own[:, None] == np.arange(snps.size)
-        tests = model.test(pairs[:, own, 0], block.chromosome, wanted)[rows, own]
-        left = np.where(
-            tests.degrees - spent[own] < MIN_DEGREES, np.nan, tests.degrees - spent[own]
-        )
-        n[own], degrees[own], ratio[own] = tests.n, left, tests.spread_ratio
-        correlation[own] = np.where(np.isnan(left), np.nan, tests.correlation)
-        z[own] = _guarded_z(correlation[own], left, calls[:, own], own, model, block.chromosome)
-    return PairTests(n, correlation, z, degrees, ratio)
-
-
-def _guarded_z(
-    correlation: Floats,
-    degrees: Floats,
-    calls: Floats,
-    links: Ints,
-    model: NullModel,
-    chromosome: str | None,
-) -> Floats:
-    """The model saw residuals, which hide how rare an allele is, so the tails are checked here."""
-    rows = np.ascontiguousarray(calls.T, np.float32)
-    counts = model.genotype_counts(rows, np.arange(links.size), links)
-    plain = correlation * np.sqrt((degrees + 1) / np.maximum(model.projection.counts[links] - 1, 1))
-    log_p = log_p_of_correlation(correlation, degrees)
-    log_p = guard_log_p(log_p, plain, counts, model.response(chromosome).atoms, links)
-    return np.copysign(z_of_log_p(log_p), correlation)
+    model, chromosomes = NullModel.fit(cohort, measures), cohort.genotypes.variants["chromosome"]
+    marginal, parts = marginal_tests(model, calls, chromosomes, variables)
+    tests = marginal[snps, targets]
+    for part in parts:
+        own = np.isin(snps, part.snps)
+        scores = replace(part, snps=np.arange(variables.n_snps)).variables(variables)
+        found = scores.test(pairs[own], given[own], as_measured[own])
+        tests.correlation[own], tests.z[own] = found.correlation, found.z
+        if part.gains is not None:
+            tests.z[own] *= part.gains[np.searchsorted(part.snps, snps[own]), targets[own]]
+    degrees = tests.degrees - (given != NONE).sum(axis=1)
+    return replace(tests, degrees=np.where(np.isnan(tests.z), np.nan, degrees))

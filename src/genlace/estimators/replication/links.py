@@ -35,10 +35,10 @@ def links_of(discovery: Findings) -> pd.DataFrame:
 
 def retest_direct(links: pd.DataFrame, neighbours: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
     """As `retest_marginal`, given each link's ``neighbours`` under their names in the cohort."""
-    snps = pd.Index(cohort.genotypes.variants["id"]).get_indexer(links["tested_snp"])
     held = {link: list(names) for link, names in neighbours.groupby(["source", "target"])["tested"]}
-    given = [held.get(link, []) for link in zip(links["snp"], links["measure"], strict=True)]
-    tests = direct_tests(snps, links["measure"].tolist(), given, cohort)
+    ends = links[["snp", "tested_snp", "measure"]].itertuples(index=False)
+    named = [[tested, measure, *held.get((snp, measure), [])] for snp, tested, measure in ends]
+    tests = direct_tests(named, cohort)
     found = np.column_stack([tests.n, *_one_sided(links, tests.correlation, tests)])
     return pd.DataFrame(found, links.index, _RESULTS)
 
