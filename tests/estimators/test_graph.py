@@ -174,6 +174,14 @@ def test_sites_that_differ_in_frequency_mean_and_spread_make_no_links():
     assert false_positive_rates(fit_plain(calls, values, site=site)).max() < 0.014
 
 
+def test_a_diagnosis_that_is_common_where_the_snps_are_makes_no_links():
+    rng = np.random.default_rng(17)
+    site = np.arange(1000) % 2
+    calls = rng.binomial(2, np.array([0.03, 0.5])[site, None], (1000, 200)).astype(float)
+    cases = rng.random((1000, 40)) < np.array([0.02, 0.5])[site, None]
+    assert false_positive_rates(fit_plain(calls, cases, site=site)).max() < 0.016
+
+
 def test_siblings_get_a_mixed_model_unasked():
     rng = np.random.default_rng(6)
     calls, families = sibling_calls(rng, 60, 5, 1500)

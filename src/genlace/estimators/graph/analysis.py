@@ -19,7 +19,7 @@ from genlace.estimators.graph.derived import set_apart_derived
 from genlace.estimators.graph.edges import edge_table
 from genlace.estimators.graph.evidence import Evidence
 from genlace.estimators.graph.groups import compare_groups
-from genlace.estimators.graph.marginal import marginal_tests
+from genlace.estimators.graph.marginal import allow_for_spread, marginal_tests
 from genlace.estimators.graph.options import GraphOptions
 from genlace.estimators.graph.penalised_fit import PenalisedFit
 from genlace.estimators.graph.summary import headline_numbers, plain_words
@@ -64,6 +64,7 @@ def analyse(
     marginal, parts = marginal_tests(
         model, calls, cohort.genotypes.variants["chromosome"], variables
     )
+    allow_for_spread(marginal, model, calls, cohort.brain.to_numpy(dtype=float))
     del model, calls
     evidence = Evidence(
         variables, parts, marginal[:, :count], columns.nodes, columns.n_loci, n_scanned

@@ -6,13 +6,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from genlace.association.adjustment import are_graded
 from genlace.association.null_model import NullModel
 from genlace.association.pairs import PairTests
+from genlace.association.spread import UnequalSpread
 from genlace.estimators.graph.variables import Variables, unit_rows
 from genlace.numerics.products import cross
 from genlace.numerics.tails import z_of_correlation
 from genlace.numerics.types import Floats, Ints
-from genlace.parallel import map_blocks, spans
+from genlace.parallel import map_blocks, run_blocks, spans
 
 _CALLS_AT_ONCE = 2**21
 
@@ -72,6 +74,17 @@ def marginal_tests(
     return _stack(list(tests))[np.argsort(np.concatenate([part.snps for part in parts]))], list(
         parts
     )
+
+
+def allow_for_spread(tests: PairTests, model: NullModel, calls: Floats, brain: Floats) -> None:
+    """Shrink the z of ratings and diagnoses, which are adjusted only in mean."""
+    spread = UnequalSpread.of(model, np.flatnonzero(~are_graded(brain)))
+
+    def shrink(span: slice) -> None:
+        tests.z[span, spread.measures] /= spread.widening(calls[:, span])
+
+    if spread.measures.size:
+        run_blocks(shrink, spans(calls.shape[1], max(64, _CALLS_AT_ONCE // len(calls))))
 
 
 def per_subject_correlation(filled: Floats, subjects: int, having: Ints) -> Floats:
