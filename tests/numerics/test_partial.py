@@ -72,7 +72,7 @@ def test_gaps_in_what_is_conditioned_on_leave_no_link(missing):
     scores, pairs, hidden = many_triples(rng, 300, 1000)
     scores[2::3][rng.random((300, 1000)) < missing] = np.nan
     found = partial_tests(scores, pairs, hidden, noise_of([0] * 900))
-    assert (found.n == 1000).all()
+    assert (found.n == 1000).all() if missing < 0.5 else (found.n < 400).all()
     assert (np.abs(found.z) > 1.96).mean() < 0.08
 
 

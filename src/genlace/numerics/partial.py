@@ -18,8 +18,8 @@ FEWEST_DEGREES = 10
 # The corrected covariance keeps this share of the observed one, in every direction.
 _MARGIN = 0.1
 _RETREAT = 0.85
-# Correcting a column that most of a pair's subjects lack costs much power, so it is done only
-# if that column goes with both ends, and so could pass for their link.
+# A column that most of a pair's subjects lack is too noisy to correct. If it goes with both ends,
+# and so could pass for their link, the pair is tested among those who have it.
 _LEAST_OBSERVED = 0.5
 _LEAST_Z_WITH_ENDS = 2.5
 _NEGLIGIBLE = 1e-7
@@ -71,10 +71,11 @@ def partial_tests(
     if as_measured is not None:
         noisy[:, 2:] = ~as_measured
     codes = np.arange(scores.shape[1]) if clusters is None else clusters.astype(np.intp)
+    gappy = np.isnan(scores.sum(axis=1))
     answers = np.full((len(pairs), 7), np.nan)
 
     def test(span: slice) -> None:
-        _test_pairs(scores, codes, tuple(noise), columns[span], noisy[span], answers[span])
+        _test_pairs(scores, gappy, codes, tuple(noise), columns[span], noisy[span], answers[span])
 
     run_blocks(test, spans(len(pairs), _PAIRS_AT_ONCE))
     n, rank, ratio = answers[:, :3].T
@@ -95,6 +96,7 @@ def partial_tests(
 @vector_kernel
 def _test_pairs(
     scores: Floats,
+    gappy: Mask,
     clusters: Ints,
     latent: tuple[Floats, Ints, Floats],
     columns: Ints,
@@ -115,6 +117,10 @@ def _test_pairs(
         for subject in range(rows.size):
             rows[n] = subject
             n += not np.isnan(scores[used[0], subject] + scores[used[1], subject])
+        for place in range(2, size):
+            if gappy[used[place]]:
+                ends = scores[used[0]], scores[used[1]]
+                n = _narrow(scores[used[place]], *ends, rows[:n], size + 2 * FEWEST_DEGREES)
         answer = answers[pair]
         answer[0] = n
         if n - size < FEWEST_DEGREES:
@@ -155,9 +161,7 @@ def _gather(
             total += column[i] if known else 0.0
             count += known
         mean = total / max(count, 1)
-        if 0 < count < n and (
-            count >= _LEAST_OBSERVED * n or _goes_with_both(column, mean, values)
-        ):
+        if _LEAST_OBSERVED * n <= count < n:
             shares[a] = count / n
             for i in range(n):
                 present[a, i] = not np.isnan(column[i])
@@ -176,16 +180,26 @@ def _gather(
 
 
 @vector_kernel
-def _goes_with_both(column: Floats, mean: float, values: Floats) -> bool:
-    for end in range(2):
+def _narrow(column: Floats, first: Floats, second: Floats, rows: Ints, fewest: int) -> int:
+    """How many of ``rows`` to use. If that is only those with ``column``, they are put first."""
+    count, total = 0, 0.0
+    for row in rows:
+        if not np.isnan(column[row]):
+            count, total = count + 1, total + column[row]
+    if not fewest <= count < _LEAST_OBSERVED * rows.size:
+        return rows.size
+    for end in (first, second):
         product = squares = 0.0
-        for i in range(column.size):
-            term = 0.0 if np.isnan(column[i]) else (column[i] - mean) * values[end, i]
-            product += term
-            squares += term * term
+        for row in rows:
+            term = 0.0 if np.isnan(column[row]) else (column[row] - total / count) * end[row]
+            product, squares = product + term, squares + term * term
         if product**2 <= _LEAST_Z_WITH_ENDS**2 * squares:
-            return False
-    return True
+            return rows.size
+    count = 0
+    for row in rows:
+        rows[count] = row
+        count += not np.isnan(column[row])
+    return count
 
 
 @vector_kernel
