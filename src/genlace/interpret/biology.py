@@ -8,6 +8,7 @@ from genlace.data import Findings
 from genlace.interpret.enrichment import enrich_gene_sets, enrich_networks
 from genlace.interpret.features import with_regions
 from genlace.interpret.hubs import hub_table
+from genlace.wording import first_few
 
 INTERPRETED = ("graph", "dcca", "scan")
 _NAMES_SHOWN = 3
@@ -72,7 +73,9 @@ def _describe_hubs(hubs: pd.DataFrame) -> list[str]:
             for node, about in zip(own[name], own[detail], strict=True)
         ]
         if names:
-            sentences.append(f"Hub {noun}{'s' * (len(names) > 1)}: {_some(names)}.")
+            sentences.append(
+                f"Hub {noun}{'s' * (len(names) > 1)}: {first_few(names, _NAMES_SHOWN)}."
+            )
     return sentences
 
 
@@ -82,12 +85,9 @@ def _describe_enrichment(enrichment: pd.DataFrame, level: float) -> list[str]:
         found = rows[rows["q_value"] <= level].groupby("set", sort=False)["query"].first()
         names = [f"{name} (for {query})" for name, query in found.items()]
         if names:
-            sentences.append(f"Enriched {kind}{'s' * (len(names) > 1)}: {_some(names)}.")
+            sentences.append(
+                f"Enriched {kind}{'s' * (len(names) > 1)}: {first_few(names, _NAMES_SHOWN)}."
+            )
         else:
             sentences.append(f"No {kind} is enriched.")
     return sentences
-
-
-def _some(names: list[str]) -> str:
-    rest = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -13,6 +13,7 @@ from genlace.errors import InputError
 from genlace.numerics.types import Mask
 from genlace.prepare.builds import builds_of_variants
 from genlace.prepare.genes import check_genes, snps_in_genes
+from genlace.wording import first_few
 
 _POSITION = r"(\d[\d,_]*(?:\.\d+)?)\s*([km]?)(?:bp?)?"
 _REGION = re.compile(
@@ -98,13 +99,15 @@ def _by_name(genotypes: Genotypes, snps: Iterable[str] | pd.DataFrame) -> tuple[
         found[placed] = theirs.isin(ours)
     if not kept.any():
         raise InputError(
-            f"{source}: none of its SNPs ({_some(snps['id'])}) is in {genotypes.name}, which has "
-            f"{_some(variants['id'])}. {caveat or 'List them by those IDs, or as CHR:POSITION.'}"
+            f"{source}: none of its SNPs ({first_few(snps['id'])}) is in {genotypes.name}, which has "
+            f"{first_few(variants['id'])}. {caveat or 'List them by those IDs, or as CHR:POSITION.'}"
         )
     note = f"{found.sum():,} of the {found.size:,} SNPs in {source} are in the genotypes."
     return (
         kept,
-        note if found.all() else f"{note} Not found: {_some(snps['id'][~found])}. {caveat}".strip(),
+        note
+        if found.all()
+        else f"{note} Not found: {first_few(snps['id'][~found])}. {caveat}".strip(),
     )
 
 
@@ -133,7 +136,9 @@ def _by_region(genotypes: Genotypes, regions: list[str]) -> tuple[Mask, str]:
         chromosome, start, end = _parse_region(region, variants["chromosome"])
         on_chromosome = variants["chromosome"] == chromosome
         if not on_chromosome.any():
-            known = _some(variants["chromosome"][variants["chromosome"] != ""].drop_duplicates())
+            known = first_few(
+                variants["chromosome"][variants["chromosome"] != ""].drop_duplicates()
+            )
             raise InputError(
                 f"--region {region}: {genotypes.name} has no SNP on chromosome {chromosome}. "
                 + (f"It has {known}." if known else "It gives no positions: use --snps.")
@@ -180,8 +185,8 @@ def _by_gene(
     found = names.str.lower().isin(genes["gene"].str.lower())
     if not found.any():
         raise InputError(
-            f"--keep-genes: none of its genes ({_some(names)}) is in {source}, which has "
-            f"{_some(genes['gene'])}. List them by those names."
+            f"--keep-genes: none of its genes ({first_few(names)}) is in {source}, which has "
+            f"{first_few(genes['gene'])}. List them by those names."
         )
     check_genes(genotypes.file_variants, genes)
     chosen = genes[genes["gene"].str.lower().isin(names.str.lower())]
@@ -192,13 +197,8 @@ def _by_gene(
         kept[snps_in_genes(genotypes.variants, chosen, flank)["snp"]] = True
     if not kept.any():
         raise InputError(
-            f"--keep-genes: {genotypes.name} has no SNP in {_some(names[found])}. "
+            f"--keep-genes: {genotypes.name} has no SNP in {first_few(names[found])}. "
             "Widen the genes with --flank, or list others."
         )
     note = f"{kept.sum():,} SNPs are in the {found.sum():,} listed genes."
-    return kept, note if found.all() else f"{note} Not in {source}: {_some(names[~found])}."
-
-
-def _some(names: pd.Series) -> str:
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(names.iloc[:5]) + more
+    return kept, note if found.all() else f"{note} Not in {source}: {first_few(names[~found])}."

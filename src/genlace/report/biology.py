@@ -7,8 +7,9 @@ from genlace.report.blocks import Block, Fold, Picture, Section, Text
 from genlace.report.panels import whole
 from genlace.report.regions import atlas_picture
 from genlace.report.tables import table
-from genlace.report.wording import counted, percent, sentences
+from genlace.report.wording import percent, sentences
 from genlace.results import Result
+from genlace.wording import counted
 
 _MOST_OTHERS = 100
 _COLUMNS = [

@@ -11,8 +11,9 @@ from genlace.prepare.atlas import COORDINATES, nilearn_folder, power_atlas
 from genlace.prepare.freesurfer_places import place_of
 from genlace.report.blocks import Block, Picture, Scene, Text
 from genlace.report.panels import whole
-from genlace.report.wording import counted, sentences
+from genlace.report.wording import sentences
 from genlace.results import Result
+from genlace.wording import counted
 
 GLASS_INCHES = 3.05
 LEGEND_INCHES = 0.22

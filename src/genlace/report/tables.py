@@ -8,6 +8,7 @@ import pandas as pd
 
 from genlace.report.blocks import Column, Link, Table
 from genlace.report.columns import COLUMNS
+from genlace.wording import first_few
 
 MOST_ROWS = 5_000
 _MOST_NAMES = 12
@@ -67,7 +68,10 @@ def _cells(column: pd.Series) -> list[str]:
     elif column.dtype.kind in "iuf":
         cells = _numbers(name, known.to_numpy(dtype=float))
     else:
-        cells = [_names(value) if name in _LISTS else str(value) for value in known]
+        cells = [
+            first_few(value.split(","), _MOST_NAMES) if name in _LISTS else str(value)
+            for value in known
+        ]
     filled = np.full(len(column), "", dtype=object)
     filled[column.notna().to_numpy()] = cells
     return list(filled)
@@ -97,9 +101,3 @@ def _probability(p: float) -> str:
 def _signed(value: float, style: str) -> str:
     text = format(value, style).rstrip(".").replace("inf", "\N{INFINITY}")
     return re.sub("^-", "\N{MINUS SIGN}", text)
-
-
-def _names(joined: str) -> str:
-    names = joined.split(",")
-    others = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + others

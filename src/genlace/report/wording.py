@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from genlace.report.blocks import Fact
 from genlace.results import Result
+from genlace.wording import noun
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -25,18 +26,6 @@ def probability(value: float) -> str:
         return f"{value:.2g}"
     digits, exponent = f"{value:.1e}".split("e")
     return f"{digits} \N{MULTIPLICATION SIGN} 10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
-
-
-def noun(number: int, singular: str, plural: str | None = None) -> str:
-    return singular if number == 1 else plural or f"{singular}s"
-
-
-def counted(number: int, singular: str, plural: str | None = None) -> str:
-    """
-    >>> counted(1, "link"), counted(1200, "locus", "loci")
-    ('1 link', '1,200 loci')
-    """
-    return f"{number:,} {noun(number, singular, plural)}"
 
 
 def fact(number: int, singular: str, plural: str | None = None, after: str = "") -> Fact:

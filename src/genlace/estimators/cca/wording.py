@@ -7,6 +7,7 @@ import numpy as np
 
 from genlace.estimators.cca.evaluation import Evaluation
 from genlace.estimators.cca.splits import HELD_OUT, Layout
+from genlace.wording import counted
 
 
 def summarise(headline: Mapping[str, Any]) -> str:
@@ -23,13 +24,13 @@ def summarise(headline: Mapping[str, Any]) -> str:
     measured = f"held-out correlation {headline['correlation']:z.3f}, p = {p:.2g}"
     if not headline["n_significant"]:
         return (
-            f"No dependence was found between {_count(headline['n_genetic_features'], genetic)} "
-            f"and {_count(headline['n_brain_features'], brain)} in {subjects} ({measured}), so no "
+            f"No dependence was found between {counted(headline['n_genetic_features'], genetic)} "
+            f"and {counted(headline['n_brain_features'], brain)} in {subjects} ({measured}), so no "
             "features are claimed. A weak dependence would need more subjects to show."
         )
     summary = (
-        f"{_count(headline['n_genetic_selected'], genetic)} and "
-        f"{_count(headline['n_brain_selected'], brain)} depend on each other in {subjects}"
+        f"{counted(headline['n_genetic_selected'], genetic)} and "
+        f"{counted(headline['n_brain_selected'], brain)} depend on each other in {subjects}"
     )
     if headline["n_significant"] > 1:
         summary += f", in {headline['n_significant']} components. The first has {measured}."
@@ -46,7 +47,7 @@ def describe_test(result: Evaluation, layout: Layout, alpha: float, strictest: f
     notes = []
     if (families := np.bincount(layout.clusters)).max() > 1:
         notes.append(
-            f"Each split keeps the {_count(int(sum(families > 1)), 'group')} of relatives whole. A "
+            f"Each split keeps the {counted(int(sum(families > 1)), 'group')} of relatives whole. A "
             "group is permuted with others of its size, and its members with each other."
         )
     movable = sum(layout.exchange(blocks).movable for blocks in HELD_OUT[:3])
@@ -62,7 +63,3 @@ def describe_test(result: Evaluation, layout: Layout, alpha: float, strictest: f
             "so the dependence probably reaches beyond those listed."
         )
     return notes
-
-
-def _count(number: int, unit: str) -> str:
-    return f"{number:,} {unit}{'' if number == 1 else 's'}"

@@ -11,6 +11,7 @@ from genlace.association.summaries import inflation_factor
 from genlace.data import Cohort
 from genlace.estimators.graph.evidence import Evidence
 from genlace.estimators.graph.options import GraphOptions
+from genlace.wording import counted
 
 _POWER = 0.8
 
@@ -61,8 +62,8 @@ def plain_words(numbers: dict[str, Any], edges: pd.DataFrame) -> str:
     rule = f"at a false discovery rate of {numbers['fdr']:g}"
     if not numbers["controls_fdr"]:
         rule = "in the penalised graph"
-    count = _counted(len(links), "direct link") if len(links) else "No direct link"
-    sides = _counted(numbers["n_loci"], "locus", "loci"), _counted(numbers["n_measures"], "measure")
+    count = counted(len(links), "direct link") if len(links) else "No direct link"
+    sides = counted(numbers["n_loci"], "locus", "loci"), counted(numbers["n_measures"], "measure")
     among = f"between {sides[0]} and {sides[1]}" if across else f"among {sides[0]}"
     sentences = [
         f"{count} {'were' if len(links) > 1 else 'was'} found {among} in "
@@ -93,7 +94,7 @@ def plain_words(numbers: dict[str, Any], edges: pd.DataFrame) -> str:
     if loci := numbers["global_loci"]:
         verb = "is" if loci == 1 else "are"
         sentences.append(
-            f"{_counted(loci, 'locus', 'loci')} {verb} linked to the measures as a whole."
+            f"{counted(loci, 'locus', 'loci')} {verb} linked to the measures as a whole."
         )
     return " ".join(sentences)
 
@@ -109,9 +110,5 @@ def _detectable_correlation(evidence: Evidence, fdr: float) -> float:
     return float(np.tanh(z / np.sqrt(subjects - variables.covariates - 3)))
 
 
-def _counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def _there_are(count: int, noun: str) -> str:
-    return f"{'is' if count == 1 else 'are'} {_counted(count, noun)}"
+    return f"{'is' if count == 1 else 'are'} {counted(count, noun)}"

@@ -19,6 +19,7 @@ from genlace.prepare.features import list_snps
 from genlace.prepare.kinship import mixed_model_notes
 from genlace.prepare.quality import Screen
 from genlace.prepare.scores import is_score
+from genlace.wording import counted
 
 _SUMMED = ("histogram", "tested", "above_median")
 _OF_ALLELES = ["counted_allele", "other_allele", "allele_frequency"]
@@ -145,7 +146,7 @@ def _subjects(plan: ScanPlan) -> pd.DataFrame:
 
 def _summary(headline: dict[str, Any], tables: dict[str, pd.DataFrame]) -> str:
     snps, measures, subjects = (
-        _count(headline[f"n_{noun}s"], name, f"{name}s")
+        counted(headline[f"n_{noun}s"], name, f"{name}s")
         for noun, name in (("snp", "SNP"), ("measure", "measure"), ("subject", "subject"))
     )
     text = f"Scanned {snps} against {measures} in {subjects}. "
@@ -153,11 +154,11 @@ def _summary(headline: dict[str, Any], tables: dict[str, pd.DataFrame]) -> str:
     rate = f"a false discovery rate of {headline['fdr']:g}"
     if len(loci):
         lead, passing = loci.iloc[0], loci["locus"][loci["q_value"] <= headline["fdr"]]
-        pairs = _count(tables["hits"]["locus"].isin(passing).sum(), "pair", "pairs")
-        text += f"At {rate}, {_count(len(passing), 'locus passes', 'loci pass')}"
+        pairs = counted(tables["hits"]["locus"].isin(passing).sum(), "pair", "pairs")
+        text += f"At {rate}, {counted(len(passing), 'locus passes', 'loci pass')}"
         text += f", with {pairs}. " if len(passing) else ". "
         if short := len(loci) - len(passing):
-            text += f"Another {_count(short, 'has', 'have')} pairs that pass, but "
+            text += f"Another {counted(short, 'has', 'have')} pairs that pass, but "
             text += f"{'falls' if short == 1 else 'fall'} short when each locus counts once. "
         text += (
             f"The strongest is {lead['lead_snp']} with {lead['measure']} "
@@ -170,9 +171,5 @@ def _summary(headline: dict[str, Any], tables: dict[str, pd.DataFrame]) -> str:
         )
     if (scores := tables.get("scores")) is not None:
         passed = (scores["q_value"] <= headline["fdr"]).sum()
-        text += f" Of {_count(len(scores), 'test', 'tests')} of scores, {passed:,} passed."
+        text += f" Of {counted(len(scores), 'test', 'tests')} of scores, {passed:,} passed."
     return text
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"

@@ -8,8 +8,9 @@ from genlace.report.blocks import Account, Block, Fact, Fold, Picture, Section, 
 from genlace.report.panels import Panel, grid, rows_of
 from genlace.report.regions import atlas_methods, atlas_picture
 from genlace.report.tables import table
-from genlace.report.wording import counted, fact, listed, percent, sentences, software
+from genlace.report.wording import fact, listed, percent, sentences, software
 from genlace.results import Result
+from genlace.wording import counted
 
 _METHODS: tuple[Method, ...] = ("linear", "distance")
 _MOST_MAPS = 6

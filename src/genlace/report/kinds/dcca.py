@@ -12,8 +12,9 @@ from genlace.report.evidence import adjustment_methods
 from genlace.report.panels import grid
 from genlace.report.regions import atlas_methods, where
 from genlace.report.tables import table
-from genlace.report.wording import counted, fact, noun, probability, sentences, software
+from genlace.report.wording import fact, probability, sentences, software
 from genlace.results import Result
+from genlace.wording import counted, noun
 
 _SIDES: tuple[drawing.Side, ...] = ("genetic", "brain")
 _MOST_DRAWN = 3

@@ -18,8 +18,9 @@ from genlace.report.kinds.graph_methods import SELECTIONS, hub_rule, methods
 from genlace.report.panels import grid, whole
 from genlace.report.regions import GLASS_INCHES, LEGEND_INCHES, where
 from genlace.report.tables import table
-from genlace.report.wording import counted, fact, percent, sentences
+from genlace.report.wording import fact, percent, sentences
 from genlace.results import Result
+from genlace.wording import counted
 
 _MOST_WITHIN = 2_000
 

@@ -16,8 +16,9 @@ from genlace.report.evidence import (
 )
 from genlace.report.panels import grid
 from genlace.report.tables import table
-from genlace.report.wording import counted, percent, sentences
+from genlace.report.wording import percent, sentences
 from genlace.results import Result
+from genlace.wording import counted
 
 _NEAREST = 10
 _MOST_MARGINAL = 1_000

@@ -3,8 +3,9 @@
 from genlace.report.biology import enrichment_methods
 from genlace.report.evidence import adjustment_methods
 from genlace.report.regions import atlas_methods
-from genlace.report.wording import counted, listed, percent, sentences, software
+from genlace.report.wording import listed, percent, sentences, software
 from genlace.results import Result
+from genlace.wording import counted
 
 SELECTIONS = {
     "hbic": "chosen by the high-dimensional BIC",

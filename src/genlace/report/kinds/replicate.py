@@ -5,8 +5,9 @@ from genlace.report.blocks import Account, Fact, Picture, Section, Text
 from genlace.report.evidence import adjustment_methods
 from genlace.report.panels import grid
 from genlace.report.tables import table
-from genlace.report.wording import counted, fact, percent, sentences, software
+from genlace.report.wording import fact, percent, sentences, software
 from genlace.results import Result
+from genlace.wording import counted
 
 
 def account(result: Result) -> Account:

@@ -18,8 +18,9 @@ from genlace.report.evidence import (
 from genlace.report.panels import grid
 from genlace.report.regions import atlas_methods, where
 from genlace.report.tables import MOST_ROWS, table
-from genlace.report.wording import counted, fact, percent, sentences, software
+from genlace.report.wording import fact, percent, sentences, software
 from genlace.results import Result
+from genlace.wording import counted
 
 _STATISTICS = {
     "latent": "the latent correlation of a Gaussian copula model (Zhang et al., 2021)",
