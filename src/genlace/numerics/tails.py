@@ -6,6 +6,7 @@ from scipy import special
 from genlace.numerics.types import Floats
 
 SMALLEST_P = float(np.finfo(float).tiny)
+Z_95 = 1.959964
 _LOG_2 = float(np.log(2))
 
 

@@ -16,6 +16,8 @@ from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from genlace.numerics.tails import Z_95
+
 # From Okabe and Ito's and Paul Tol's palettes, which colour-blind readers can tell apart.
 POSITIVE = "#d55e00"
 NEGATIVE = "#0072b2"
@@ -33,7 +35,6 @@ SIGNED = LinearSegmentedColormap.from_list(
 STRENGTH = LinearSegmentedColormap.from_list("strength", ["#f7f8fb", "#88bbdd", MAIN])
 
 SLANTED = {"rotation": 45, "ha": "right", "va": "center", "rotation_mode": "anchor"}
-Z_95 = 1.96
 LOG_P = "\N{MINUS SIGN}log₁₀ p"
 
 

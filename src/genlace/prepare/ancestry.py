@@ -6,6 +6,7 @@ from scipy.cluster.vq import vq
 from genlace.errors import InputError
 from genlace.numerics.products import cross
 from genlace.numerics.types import Floats, Ints
+from genlace.wording import counted
 
 FEWEST_MARKERS = 250
 _MOST_COMPONENTS = 20
@@ -32,7 +33,7 @@ def ancestry_components(scores: Floats, asked: int | None) -> tuple[Floats, str]
                 f"--pcs is {asked}, too many for {subjects} subjects and {markers} independent "
                 "common SNPs. Give fewer, or leave it out."
             )
-        note = f"Adjusted for {name_components(asked)} of {markers:,} LD-pruned SNPs, as asked."
+        note = f"{_adjusted(asked, markers)}, as asked."
         if markers < FEWEST_MARKERS:
             note += " Components of so few SNPs can absorb real links, and link the SNPs falsely."
         return _leading(scores, asked)[0], note
@@ -56,14 +57,9 @@ def ancestry_components(scores: Floats, asked: int | None) -> tuple[Floats, str]
             "share no structure."
         )
     return components, (
-        f"Adjusted for {name_components(components.shape[1])} of {markers:,} LD-pruned SNPs: "
+        f"{_adjusted(components.shape[1], markers)}: "
         "as many as one half of the genome finds and the other half confirms."
     )
-
-
-def name_components(count: int) -> str:
-    """A number of ancestry components, in words."""
-    return f"{count} ancestry component{'s' * (count != 1)}"
 
 
 def ancestry_clusters(components: Floats) -> Ints:
@@ -79,6 +75,10 @@ def ancestry_clusters(components: Floats) -> Ints:
             centres = [components[clusters == code].mean(axis=0) for code in np.unique(clusters)]
             clusters = vq(components, np.array(centres))[0]
     return clusters
+
+
+def _adjusted(count: int, markers: int) -> str:
+    return f"Adjusted for {counted(count, 'ancestry component')} of {markers:,} LD-pruned SNPs"
 
 
 def _leading(scores: Floats, count: int) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ from genlace.errors import InputError
 from genlace.numerics.types import Floats, Ints, Mask
 from genlace.parallel import serial_blas
 from genlace.prepare.alignment import Match, match_subjects, refuse_transposed
-from genlace.prepare.ancestry import ancestry_clusters, ancestry_components, name_components
+from genlace.prepare.ancestry import ancestry_clusters, ancestry_components
 from genlace.prepare.arguments import Labelled, label_inputs, source_of
 from genlace.prepare.covariates import describe_subjects, independent_columns
 from genlace.prepare.features import drop_unusable_measures, drop_unusable_snps
@@ -22,6 +22,7 @@ from genlace.prepare.loci import prune
 from genlace.prepare.panel import Panel, sample_panel
 from genlace.prepare.quality import too_many_missing
 from genlace.prepare.sex import sex_from_x
+from genlace.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -82,7 +83,7 @@ def prepare_cohort(
     )
     adjusted_for = [*described.adjusted_for, *sex.columns]
     adjusted_for += [] if described.group is None else [str(described.group.name)]
-    adjusted_for += [name_components(ancestry.shape[1])] if components.size else []
+    adjusted_for += [counted(ancestry.shape[1], "ancestry component")] if components.size else []
     cohort = Cohort(
         genotypes=genotypes,
         brain=regions,

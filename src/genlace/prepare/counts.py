@@ -8,6 +8,7 @@ import pandas as pd
 from genlace.data import Genotypes
 from genlace.errors import InputError
 from genlace.numerics.types import Floats, Mask
+from genlace.wording import first_few
 
 _ROUNDING = 0.01
 _NEAR_A_CALL = 0.1
@@ -31,8 +32,9 @@ def genotypes_of(frame: pd.DataFrame, source: str) -> Genotypes:
     if not plain.any():
         return genotypes
     note = (
-        f"{plain.sum():,} of the {plain.size:,} genetic columns, such as {frame.columns[plain][0]}, "
-        "hold no allele counts. They are plain features, which tell nothing of ancestry or kinship."
+        f"{plain.sum():,} of the {plain.size:,} genetic columns hold no allele counts "
+        f"({first_few(frame.columns[plain], 3)}). They are plain features, which tell nothing of "
+        "ancestry or kinship."
     )
     variants = genotypes.file_variants.assign(continuous=plain)
     return replace(genotypes, file_variants=variants, notes=(note,))

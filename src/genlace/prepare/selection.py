@@ -99,8 +99,9 @@ def _by_name(genotypes: Genotypes, snps: Iterable[str] | pd.DataFrame) -> tuple[
         found[placed] = theirs.isin(ours)
     if not kept.any():
         raise InputError(
-            f"{source}: none of its SNPs ({first_few(snps['id'])}) is in {genotypes.name}, which has "
-            f"{first_few(variants['id'])}. {caveat or 'List them by those IDs, or as CHR:POSITION.'}"
+            f"{source}: none of its SNPs ({first_few(snps['id'])}) is in {genotypes.name}, which "
+            f"has {first_few(variants['id'])}. "
+            f"{caveat or 'List them by those IDs, or as CHR:POSITION.'}"
         )
     note = f"{found.sum():,} of the {found.size:,} SNPs in {source} are in the genotypes."
     return (

@@ -10,6 +10,7 @@ from genlace.report.tables import table
 from genlace.report.wording import listed
 from genlace.results import Result
 from genlace.results.record import LISTED
+from genlace.wording import option_flag
 
 _KINDS = {
     "snp": "SNPs",
@@ -58,7 +59,7 @@ def record_section(result: Result) -> Section:
         for item in result.run.get("inputs", ())
     ]
     settings = [
-        (f"--{name.replace('_', '-')}", _setting(value))
+        (option_flag(name), _setting(value))
         for name, value in result.run.get("settings", {}).items()
         if value is not None and value is not False and value != [] and name not in _UNSHOWN
     ]

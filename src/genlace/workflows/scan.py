@@ -20,6 +20,7 @@ from genlace.results import Result
 from genlace.results.checkpoints import Checkpoints
 from genlace.results.folder import BLOCKS
 from genlace.results.provenance import describe_inputs
+from genlace.wording import option_flag
 from genlace.workflows.inputs import read_cohort_files
 from genlace.workflows.publish import named_files, open_result, publish, read_annotation
 from genlace.workflows.scores import apply_scores
@@ -69,7 +70,7 @@ def _identity(settings: ScanSettings) -> dict[str, object]:
         if name not in _FREE_TO_CHANGE:
             given = value if isinstance(value, list) else [value]
             plain = [Path(item).name if isinstance(item, str) else item for item in given]
-            identity[f"--{name.replace('_', '-')}"] = plain
+            identity[option_flag(name)] = plain
     for described in describe_inputs(files):
         name = f"the file {described['name']}"
         identity[name] = [identity.get(name), described["sha256"]]

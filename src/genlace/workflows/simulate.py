@@ -13,6 +13,7 @@ from genlace.data.limits import Limit
 from genlace.errors import InputError
 from genlace.io.simulated_scans import write_images, write_series
 from genlace.io.simulations import write_simulation
+from genlace.wording import option_flag
 from genlace.workflows.publish import open_result, record_run
 from genlace.workflows.settings.simulate import SimulateSettings
 
@@ -69,7 +70,7 @@ def run(settings: SimulateSettings) -> str:
         record_run(settings, folder)
     words = ["genlace", design.command]
     for name, path in files.items():
-        words += [f"--{name.replace('_', '-')}", str(settings.out / path.relative_to(folder))]
+        words += [option_flag(name), str(settings.out / path.relative_to(folder))]
     return (
         f"Wrote the {settings.design} design to {settings.out}, with what was planted in truth.tsv."
         f"\nAnalyse it with: {shlex.join([*words, '--out', design.command])}"

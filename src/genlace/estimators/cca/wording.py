@@ -47,8 +47,8 @@ def describe_test(result: Evaluation, layout: Layout, alpha: float, strictest: f
     notes = []
     if (families := np.bincount(layout.clusters)).max() > 1:
         notes.append(
-            f"Each split keeps the {counted(int(sum(families > 1)), 'group')} of relatives whole. A "
-            "group is permuted with others of its size, and its members with each other."
+            f"Each split keeps the {counted(int(sum(families > 1)), 'group')} of relatives whole. "
+            "A group is permuted with others of its size, and its members with each other."
         )
     movable = sum(layout.exchange(blocks).movable for blocks in HELD_OUT[:3])
     if 2 * movable < layout.order.size:

@@ -26,6 +26,7 @@ from genlace.estimators.graph.summary import headline_numbers, plain_words
 from genlace.estimators.graph.whole_brain import global_effects, whole_brain_scores
 from genlace.prepare.features import drop_unusable_snps
 from genlace.prepare.kinship import mixed_model_notes
+from genlace.wording import first_few
 
 logger = logging.getLogger(__name__)
 
@@ -148,7 +149,5 @@ def _notes(columns: Columns, n_scanned: int | None) -> list[str]:
             f"{columns.n_loci:,}. Every locus was tested against the measures."
         )
     if (ratings := columns.names[n_snps:][columns.ordinal[n_snps:]]).size:
-        notes.append(
-            f"Treated as ordinal: {', '.join(ratings[:10])}{', ...' * (ratings.size > 10)}."
-        )
+        notes.append(f"Treated as ordinal: {first_few(ratings.tolist(), 10)}.")
     return notes

@@ -20,6 +20,7 @@ from genlace.numerics.calls import round_to_calls
 from genlace.numerics.ranks import normal_scores
 from genlace.numerics.types import Floats, Ints, Mask
 from genlace.prepare.loci import clump, mapped_chromosomes
+from genlace.wording import first_few
 
 MOST_LOCI_IN_PAIRS = 5_000
 _MOST_LEVELS = 7
@@ -116,6 +117,6 @@ def _ordinal_measures(brain: pd.DataFrame, named: str | Sequence[str] | None) ->
     if unknown := [name for name in names if name not in brain]:
         raise InputError(
             f"--ordinal names {unknown[0]!r}, which is not among the usable measures. Choose from "
-            f"{', '.join(brain.columns[:10])}{', ...' * (brain.shape[1] > 10)}."
+            f"{first_few(brain.columns, 10)}."
         )
     return _has_few_levels(brain.to_numpy(dtype=float)) | brain.columns.isin(names)

@@ -14,6 +14,7 @@ from genlace.numerics.forward import NONE, select_neighbours
 from genlace.numerics.products import gram
 from genlace.numerics.ranks import normal_scores
 from genlace.numerics.types import Floats, Ints, Mask
+from genlace.wording import first_few
 
 # The share of its variance that a derived measure may owe to rounding.
 _ROUNDING = 5e-3
@@ -41,7 +42,7 @@ def set_apart_derived(cohort: Cohort) -> Cohort:
     moved = features["feature"].isin(names) & (features["kind"] == "measure")
     note = (
         "Tested apart, under global effects, as they follow from other measures: "
-        f"{', '.join(names[:_NAMED])}{', ...' * (names.size > _NAMED)}."
+        f"{first_few(names, _NAMED)}."
     )
     return replace(
         cohort,

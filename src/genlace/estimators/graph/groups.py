@@ -7,9 +7,8 @@ from scipy.special import chdtrc
 from genlace.estimators.graph.columns import Columns
 from genlace.numerics.fdr import q_values
 from genlace.numerics.forward import NONE
+from genlace.numerics.tails import Z_95
 from genlace.numerics.types import Floats
-
-_Z_95 = 1.959964
 
 
 def compare_groups(
@@ -34,8 +33,8 @@ def compare_groups(
                 "n": test.n,
                 "partial_correlation": test.correlation,
                 "slope": test.slope,
-                "ci_low": test.slope - _Z_95 * test.standard_error,
-                "ci_high": test.slope + _Z_95 * test.standard_error,
+                "ci_low": test.slope - Z_95 * test.standard_error,
+                "ci_high": test.slope + Z_95 * test.standard_error,
             }
         )
         for name, test in tests.items()

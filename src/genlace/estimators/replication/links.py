@@ -14,7 +14,7 @@ from genlace.data.findings import scan_links
 from genlace.estimators.replication.direct import direct_tests
 from genlace.estimators.scan.plan import measures_for, statistic_of
 from genlace.estimators.scan.statistics import Linear, StatisticName
-from genlace.numerics.tails import p_of_neg_log10
+from genlace.numerics.tails import Z_95, p_of_neg_log10
 from genlace.numerics.types import Floats
 from genlace.prepare.scores import is_score
 
@@ -82,6 +82,6 @@ def _one_sided(links: pd.DataFrame, correlation: Floats, linear: PairTests) -> l
 
 def _interval(correlation: Floats, observed: Floats, degrees: Floats) -> Floats:
     """Fisher's 95% interval of the ``observed`` correlation, on the scale of ``correlation``."""
-    reach = np.array([[-1.96], [1.96]]) / np.sqrt(degrees - 1)
+    reach = np.array([[-Z_95], [Z_95]]) / np.sqrt(degrees - 1)
     ends = np.tanh(np.arctanh(observed * (1 - 1e-12)) + reach)
     return np.clip(ends * correlation / np.where(observed == 0, np.nan, observed), -1, 1)

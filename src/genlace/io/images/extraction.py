@@ -19,6 +19,7 @@ from genlace.io.images.temporal import Timeline
 from genlace.io.images.volumes import open_image
 from genlace.numerics.types import Floats, Mask
 from genlace.parallel import map_blocks
+from genlace.wording import first_few
 
 logger = logging.getLogger(__name__)
 
@@ -157,7 +158,7 @@ class Extraction:
             notes.append(
                 f"{names.size} regions are missing for some subjects, since under "
                 f"{self.recipe.min_coverage:.0%} of their voxels hold signal: "
-                f"{', '.join(names[:8])}{', ...' if names.size > 8 else ''}."
+                f"{first_few(names, 8)}."
             )
         for note in notes:
             logger.info(note)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from genlace.errors import InputError
+from genlace.wording import option_flag
 
 type Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -42,10 +43,12 @@ class Recipe:
             raise InputError(f"--output is {self.output!r}. Choose means, voxels or timeseries.")
         for name, most in (("radius", 30), ("smooth", 30), ("min_coverage", 1)):
             if not 0 <= (value := getattr(self, name)) <= most:
-                raise InputError(f"{flag(name)} is {value}. Give 0 to {most}.")
+                raise InputError(f"{option_flag(name)} is {value}. Give 0 to {most}.")
         for name in ("tr", "high_pass", "low_pass", "ica"):
             if (value := getattr(self, name)) is not None and not value > 0:
-                raise InputError(f"{flag(name)} is {value}. Give more than 0, or leave it out.")
+                raise InputError(
+                    f"{option_flag(name)} is {value}. Give more than 0, or leave it out."
+                )
         if self.tr and self.tr > 30:
             raise InputError(f"--tr is {self.tr:g}. Give it in seconds, not milliseconds.")
         if self.high_pass and self.low_pass and self.high_pass >= self.low_pass:
@@ -58,8 +61,4 @@ class Recipe:
         """Refuse any of these options that was set, since ``cause`` leaves it without effect."""
         for name in names:
             if getattr(self, name) not in (None, (), []):
-                raise InputError(f"{flag(name)} has no effect, since {cause}. Leave it out.")
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+                raise InputError(f"{option_flag(name)} has no effect, since {cause}. Leave it out.")

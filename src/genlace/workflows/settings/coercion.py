@@ -10,6 +10,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin
 
 from genlace.errors import InputError
+from genlace.wording import option_flag
 
 _ACCEPTED: dict[type, tuple[Any, str]] = {
     Path: (str | os.PathLike, "a path"),
@@ -24,7 +25,7 @@ def flag(declared: Field[Any]) -> str:
     """How an option is spelled on the command line."""
     if declared.metadata["positional"]:
         return str(declared.metadata["metavar"] or declared.name.upper())
-    return "--" + declared.name.replace("_", "-")
+    return option_flag(declared.name)
 
 
 def is_path(declared: Field[Any]) -> bool:
