@@ -68,7 +68,7 @@ def time_python(package, setup, call, *, name=None, runs=1, threads=1, **inputs)
     return Timing(f"{name or package} {found[1]}", median(times), runs, megabytes, threads, answer)
 
 
-def time_r(package, call, *, extract="result", name=None, runs=1, threads=1, **inputs):
+def time_r(package, call, *, extract="result", name=None, runs=3, threads=1, **inputs):
     """Time the R expression ``call``, in the first R that has ``package``.
 
     It sees the numeric ``inputs`` by name. The answer is ``extract``, an untimed expression of its

@@ -17,4 +17,4 @@ def rows():
     with TemporaryDirectory() as folder, patch.dict(os.environ, NUMBA_CACHE_DIR=f"{folder}/cache"):
         demo = ["genlace", "demo", "--out", f"{folder}/demo", "--overwrite", "--quiet"]
         yield Row("First `demo`, compiling", time_command(demo, runs=1, threads=2), most_seconds=60)
-        yield Row("Later `demo`", time_command(demo, runs=1, threads=2), most_seconds=20)
+        yield Row("Later `demo`", time_command(demo, runs=3, threads=2), most_seconds=20)

@@ -208,7 +208,7 @@ def test_another_column_tells_a_thousands_point_from_a_decimal_one(save, other, 
 
 def test_answers_that_look_like_gaps_stay(save):
     table = read_table(save("id,group,e4,sex,age\na,ND,+,F,ND\nb,AD,-,-,-\nc,NA,?,M,70\n"))
-    assert table.fillna("gap").to_numpy().tolist() == [
+    assert table.astype(object).fillna("gap").to_numpy().tolist() == [
         ["ND", "+", "F", "gap"],
         ["AD", "-", "gap", "gap"],
         ["gap", "gap", "M", 70],

@@ -11,6 +11,7 @@ from genlace import simulate, workflows
 from genlace.estimators.graph.estimator import LatentGraph
 from genlace.io.simulated_scans import write_series
 from genlace.io.simulations import write_simulation
+from genlace.numerics import jit
 from genlace.results import Result
 from genlace.results.record import list_privately
 from genlace.workflows.interpretation import compare, save_result
@@ -27,7 +28,7 @@ def run(settings: DemoSettings) -> str:
     """Write the inputs and four results, and say what each found of the truth."""
     analyse = partial(workflows.run, seed=settings.seed, threads=settings.threads)
     with open_result(settings) as folder:
-        with _step("Simulating the cohorts. The first run also compiles, which takes longer."):
+        with _step("Simulating the cohorts."):
             cohort = simulate.cohort(seed=settings.seed)
             children = simulate.network_timeseries(seed=settings.seed)
             inputs, resting = folder / "inputs", folder / "inputs" / "resting"
@@ -71,11 +72,14 @@ def _step(title: str) -> Iterator[None]:
     logger.info(title)
     library = logging.getLogger("genlace")
     level = library.level
+    # A first run must still say that it is compiling.
+    jit.logger.setLevel(library.getEffectiveLevel())
     library.setLevel(max(library.getEffectiveLevel(), logging.WARNING))
     try:
         yield
     finally:
         library.setLevel(level)
+        jit.logger.setLevel(logging.NOTSET)
 
 
 def _found(fit: Any, truth: Any) -> str:
