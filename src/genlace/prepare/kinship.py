@@ -7,11 +7,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri
 
 from genlace.data import Genotypes, Relatives
-from genlace.numerics.products import cross, upper_tiles
+from genlace.numerics.products import upper_tiles
 from genlace.numerics.regression import orthonormal_basis
 from genlace.numerics.tails import robust_spread
 from genlace.numerics.types import Floats, Ints
-from genlace.parallel import map_blocks, run_blocks, spans
+from genlace.parallel import map_blocks, spans
 from genlace.prepare.loci import mapped_chromosomes
 
 MOST_FOR_DENSE_KINSHIP = 10_000
@@ -94,20 +94,21 @@ def _close_pairs(scores: Floats, ancestry: Floats) -> csr_array:
     """The relationships that stand out from the noise of this many SNPs, without the diagonal."""
     subjects = len(scores)
     basis = orthonormal_basis(ancestry).astype(np.float32)
-    loadings = cross(basis, scores)
 
-    def remove_ancestry(rows: slice) -> None:
-        scores[rows] -= basis[rows] @ loadings
-        scores[rows] /= np.maximum(np.linalg.norm(scores[rows], axis=1, keepdims=True), 1e-12)
+    def remove_ancestry(snps: slice) -> Floats:
+        block = scores[:, snps].T
+        block -= (block @ basis) @ basis.T
+        return np.einsum("ij,ij->j", block, block)
 
-    run_blocks(remove_ancestry, spans(subjects, 512))
+    squares = np.sum(list(map_blocks(remove_ancestry, spans(scores.shape[1], 128))), axis=0)
+    scores /= np.maximum(np.sqrt(squares), 1e-12)[:, None]
     some = np.ascontiguousarray(scores[:: max(1, subjects // 400)])
     noise = robust_spread((some @ some.T)[np.triu_indices(len(some), 1)])
     limit = max(_LEAST_RELATIONSHIP, -ndtri(0.002 / subjects**2) * noise)
 
     def related(tile: tuple[slice, slice]) -> tuple[Floats, Ints, Ints]:
         shared = scores[tile[0]] @ scores[tile[1]].T
-        rows, columns = np.nonzero(shared > limit)
+        rows, columns = np.divmod(np.flatnonzero(shared > limit), shared.shape[1])
         return shared[rows, columns], rows + tile[0].start, columns + tile[1].start
 
     tiles = map_blocks(related, upper_tiles(subjects, 1024), label="Looking for relatives")
