@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from genlace.association.adjustment import are_graded
 from genlace.association.covariance import standardise
 from genlace.association.null_model import NullModel
 from genlace.association.projection import Projection
@@ -21,16 +22,19 @@ class UnequalSpread:
     """Measures x subjects, with a mean of 1 over those observed, and 0 for the others."""
 
     @classmethod
-    def of(cls, model: NullModel, measures: Ints) -> Self:
-        """Regress these measures' squared residuals on the design."""
+    def of(cls, model: NullModel, brain: Floats) -> Self:
+        """For the measures of ``brain`` that are adjusted only in mean, such as diagnoses."""
+        measures = np.flatnonzero(~are_graded(brain))
         squares, projection = model.plain.residuals[measures] ** 2, model.projection
         fitted = np.maximum(squares - projection.residuals(squares, measures), 0)
         fitted /= np.maximum(fitted.sum(axis=1) / projection.counts[measures], 1e-300)[:, None]
         return cls(projection, measures, fitted.astype(np.float32))
 
-    def widening(self, calls: Floats) -> Floats:
-        """SNPs x measures: the factor, of at least 1, by which z is too large."""
+    def shrink(self, z: Floats, calls: Floats) -> None:
+        """Divide SNPs x measures ``z``, in place, by the factor by which each is too large."""
+        if not self.measures.size:
+            return
         squares = standardise(calls.T, self.projection) ** 2
         observed = self.projection.observed[self.projection.pattern[self.measures]]
         ratio = squares @ self.variances.T / np.maximum(squares @ observed.T, 1e-30)
-        return np.sqrt(np.maximum(ratio, 1))
+        z[:, self.measures] /= np.sqrt(np.maximum(ratio, 1))

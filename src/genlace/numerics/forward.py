@@ -1,5 +1,6 @@
 """Each column's neighbours, by forward selection on correlations that are computed on demand."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -37,6 +38,14 @@ class Neighbourhoods(NamedTuple):
         pairs, slots = np.nonzero(own)
         members[pairs] = np.where(self.dependent[rows[pairs], slots], NONE, members[pairs])
         return members
+
+
+def padded(rows: Sequence[Ints]) -> Ints:
+    """Rows of unequal length as one array, filled up with `NONE`."""
+    table = np.full((len(rows), max(map(len, rows), default=0)), NONE)
+    for line, row in zip(table, rows, strict=True):
+        line[: len(row)] = row
+    return table
 
 
 def select_neighbours(

@@ -7,12 +7,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri
 
 from genlace.data import Genotypes, Relatives
-from genlace.numerics.products import upper_tiles
 from genlace.numerics.regression import orthonormal_basis
 from genlace.numerics.tails import robust_spread
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, spans
 from genlace.prepare.loci import mapped_chromosomes
+from genlace.prepare.strong_pairs import pairs_above
 
 MOST_FOR_DENSE_KINSHIP = 10_000
 _ALWAYS_DENSE = 2_000
@@ -106,16 +106,10 @@ def _close_pairs(scores: Floats, ancestry: Floats) -> csr_array:
     noise = robust_spread((some @ some.T)[np.triu_indices(len(some), 1)])
     limit = max(_LEAST_RELATIONSHIP, -ndtri(0.002 / subjects**2) * noise)
 
-    def related(tile: tuple[slice, slice]) -> tuple[Floats, Ints, Ints]:
-        shared = scores[tile[0]] @ scores[tile[1]].T
-        rows, columns = np.divmod(np.flatnonzero(shared > limit), shared.shape[1])
-        return shared[rows, columns], rows + tile[0].start, columns + tile[1].start
+    def shared(rows: slice, columns: slice) -> Floats:
+        return scores[rows] @ scores[columns].T
 
-    tiles = map_blocks(related, upper_tiles(subjects, 1024), label="Looking for relatives")
-    shared, rows, columns = map(np.concatenate, zip(*tiles, strict=True))
-    above = rows < columns
-    upper = coo_array((shared[above], (rows[above], columns[above])), shape=(subjects, subjects))
-    return (upper + upper.T).astype(float).tocsr()
+    return pairs_above(limit, shared, subjects, label="Looking for relatives")
 
 
 def _clusters(close: csr_array, households: Ints | None) -> Ints:

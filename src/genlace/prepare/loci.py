@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 from scipy.special import chdtri
 
-from genlace.numerics.products import upper_tiles
 from genlace.numerics.types import Floats, Ints
 from genlace.parallel import map_blocks, spans
+from genlace.prepare.strong_pairs import pairs_above
 
 LOCUS_R2 = 0.1
 NEAR_DUPLICATE_R2 = 0.9
@@ -86,17 +86,9 @@ def _beyond_chance(r2: float, subjects: int, snps: int) -> float:
 def _partners(scores: Floats, lowest: float) -> csr_array:
     """The r squared above ``lowest``, as a symmetric sparse matrix. ``scores`` are overwritten."""
     scores /= np.maximum(np.linalg.norm(scores, axis=0), 1e-12)
-    size = scores.shape[1]
 
-    def linked(tile: tuple[slice, slice]) -> tuple[Floats, Ints, Ints]:
-        r2 = scores[:, tile[0]].T @ scores[:, tile[1]]
-        r2 *= r2
-        rows, columns = np.divmod(np.flatnonzero(r2 > lowest), r2.shape[1])
-        above = rows + tile[0].start < columns + tile[1].start
-        rows, columns = rows[above], columns[above]
-        return r2[rows, columns].astype(float), rows + tile[0].start, columns + tile[1].start
+    def r2(rows: slice, columns: slice) -> Floats:
+        r = scores[:, rows].T @ scores[:, columns]
+        return np.square(r, out=r)
 
-    tiles = map_blocks(linked, upper_tiles(size, 1024))
-    r2, rows, columns = map(np.concatenate, zip(*tiles, strict=True))
-    upper = coo_array((r2, (rows, columns)), shape=(size, size))
-    return (upper + upper.T).tocsr()
+    return pairs_above(lowest, r2, scores.shape[1])

@@ -11,7 +11,7 @@ from genlace.estimators.graph.neighbours import (
     find_neighbours,
     screening_limit,
 )
-from genlace.estimators.graph.variables import UNPLACED, Variables
+from genlace.estimators.graph.variables import Variables
 from genlace.numerics.forward import NONE, Neighbourhoods
 from genlace.numerics.partial import FEWEST_DEGREES
 from genlace.numerics.tails import z_of_correlation
@@ -103,10 +103,8 @@ def _weaker_in_ld(variables: Variables, snps: Ints, members: Ints) -> Mask:
 
     They get no latent correction, or two tags of one cause would each explain the other away.
     """
-    chromosome = variables.chromosome[snps, None]
     own = (members != NONE) & (variables.node[members] == variables.node[snps, None])
-    beside = (variables.chromosome[members] == chromosome) & (chromosome != UNPLACED)
-    return beside & np.logical_or.accumulate(own, axis=1)
+    return variables.share_chromosome(snps, members) & np.logical_or.accumulate(own, axis=1)
 
 
 def _ld_doubt(variables: Variables, members: Ints, marginal_z: Floats) -> Floats:

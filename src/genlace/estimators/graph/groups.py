@@ -6,7 +6,7 @@ from scipy.special import chdtrc
 
 from genlace.estimators.graph.columns import Columns
 from genlace.numerics.fdr import q_values
-from genlace.numerics.forward import NONE
+from genlace.numerics.forward import padded
 from genlace.numerics.tails import Z_95
 from genlace.numerics.types import Floats
 
@@ -16,9 +16,7 @@ def compare_groups(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The links with the test of a difference, and a row for each link and group."""
     pairs = links[["first", "second"]].to_numpy()
-    given = np.full((len(links), max(map(len, links["given"]), default=0)), NONE)
-    for row, members in zip(given, links["given"], strict=True):
-        row[: len(members)] = members
+    given = padded(links["given"].tolist())
     tests = {
         str(name): columns.variables.for_subjects(rows).test(pairs, given)
         for name, rows in group.groupby(group).indices.items()

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from genlace.association.adjustment import are_graded
 from genlace.association.null_model import NullModel
 from genlace.association.pairs import PairTests
 from genlace.association.spread import UnequalSpread
@@ -48,7 +47,7 @@ def marginal_tests(
     model: NullModel, calls: Floats, chromosomes: pd.Series, variables: Variables
 ) -> tuple[PairTests, list[Part]]:
     """Test subjects x SNPs against the model's columns, of which the measures come first."""
-    step = max(64, _CALLS_AT_ONCE // len(calls))
+    step = _block_size(calls)
 
     def test(snps: Ints, chromosome: str | None) -> PairTests:
         blocks = [snps[span] for span in spans(snps.size, step)]
@@ -78,18 +77,17 @@ def marginal_tests(
 
 def allow_for_spread(tests: PairTests, model: NullModel, calls: Floats, brain: Floats) -> None:
     """Shrink the z of ratings and diagnoses, which are adjusted only in mean."""
-    spread = UnequalSpread.of(model, np.flatnonzero(~are_graded(brain)))
-
-    def shrink(span: slice) -> None:
-        tests.z[span, spread.measures] /= spread.widening(calls[:, span])
-
-    if spread.measures.size:
-        run_blocks(shrink, spans(calls.shape[1], max(64, _CALLS_AT_ONCE // len(calls))))
+    spread, blocks = UnequalSpread.of(model, brain), spans(calls.shape[1], _block_size(calls))
+    run_blocks(lambda span: spread.shrink(tests.z[span], calls[:, span]), blocks)
 
 
 def per_subject_correlation(filled: Floats, subjects: int, having: Ints) -> Floats:
     """A correlation among those ``having`` both columns, from that of the mean-filled ones."""
     return np.clip(filled * np.sqrt(subjects / np.maximum(having, 1)), -0.999, 0.999)
+
+
+def _block_size(calls: Floats) -> int:
+    return max(64, _CALLS_AT_ONCE // len(calls))
 
 
 def _stack(blocks: list[PairTests]) -> PairTests:

@@ -48,6 +48,11 @@ class Variables:
         """Each column's subjects."""
         return self.scores.shape[1] - np.isnan(self.scores).sum(axis=1)
 
+    def share_chromosome(self, snps: Ints, others: Ints) -> Mask:
+        """Which columns in each row of ``others`` lie on the known chromosome of that row's SNP."""
+        chromosome = self.chromosome[snps, None]
+        return (self.chromosome[others] == chromosome) & (chromosome != UNPLACED)
+
     def take(self, columns: Ints) -> Self:
         """These columns, given in ascending order. ``node`` keeps its old numbers, as labels."""
         if columns.size == len(self.scores):

@@ -11,8 +11,7 @@ from genlace.association.pairs import PairTests
 from genlace.data import Cohort
 from genlace.estimators.graph.columns import gather_columns
 from genlace.estimators.graph.marginal import marginal_tests
-from genlace.estimators.graph.variables import UNPLACED
-from genlace.numerics.forward import NONE
+from genlace.numerics.forward import NONE, padded
 
 
 def direct_tests(links: list[list[str]], cohort: Cohort) -> PairTests:
@@ -22,14 +21,11 @@ def direct_tests(links: list[list[str]], cohort: Cohort) -> PairTests:
     cohort, calls = replace(cohort, brain=cohort.brain.loc[:, needed]), cohort.genotypes.read()
     columns = gather_columns(cohort, calls, measures, ordinal=None, in_loci=False)
     variables, names = columns.variables, pd.Index(columns.names)
-    places = np.full((len(links), max(map(len, links))), NONE)
-    for row, link in zip(places, links, strict=True):
-        row[: len(link)] = names.get_indexer(link)
+    places = padded([names.get_indexer(link) for link in links])
     pairs, given = places[:, :2], places[:, 2:]
     snps, targets = pairs[:, 0], pairs[:, 1] - variables.n_snps
     # With the latent correction, two tags of one cause would each explain the other away.
-    chromosome = variables.chromosome[snps, None]
-    as_measured = (variables.chromosome[given] == chromosome) & (chromosome != UNPLACED)
+    as_measured = variables.share_chromosome(snps, given)
 
     model, chromosomes = NullModel.fit(cohort, measures), cohort.genotypes.variants["chromosome"]
     marginal, parts = marginal_tests(model, calls, chromosomes, variables)

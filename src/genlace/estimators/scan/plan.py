@@ -9,7 +9,7 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
-from genlace.association.adjustment import adjust_measures, adjust_tied, are_graded, have_ties
+from genlace.association.adjustment import adjust_measures, adjust_tied, have_ties
 from genlace.association.null_model import NullModel
 from genlace.association.spread import UnequalSpread
 from genlace.association.streaming import SnpBlock, plan_blocks
@@ -63,7 +63,7 @@ def statistic_of(name: StatisticName, model: NullModel, cohort: Cohort) -> Linea
         return Linear(model)
     measures = cohort.brain.to_numpy(dtype=float)
     if name == "latent":
-        return Latent(model, UnequalSpread.of(model, np.flatnonzero(~are_graded(measures))))
+        return Latent(model, UnequalSpread.of(model, measures))
     tied = have_ties(measures)
     return Distance(model, tied, adjust_tied(measures[:, tied], model.projection.basis))
 

@@ -67,8 +67,7 @@ class Latent(Linear):
     def test(self, calls: Floats, chromosome: str | None, exact: bool | Mask) -> Tested:
         """Test subjects x SNPs calls of one chromosome, as `NullModel.test` does."""
         tests = self.model.test(calls, chromosome, exact)
-        if self.spread.measures.size:
-            tests.z[:, self.spread.measures] /= self.spread.widening(calls)
+        self.spread.shrink(tests.z, calls)
         return Tested(tests, tests.n, self._correlation(tests, calls), np.abs(tests.z))
 
     def _correlation(self, tests: PairTests, calls: Floats) -> Floats:
