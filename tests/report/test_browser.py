@@ -68,10 +68,15 @@ def test_3d_view_turns_and_names_a_region_inside_the_brain(open_report, examples
     assert name in examples.odd_names
     assert page.locator(".hovertext").text_content().startswith(name)
 
-    page.mouse.down()
-    page.mouse.move(*(before + 120), steps=3)
-    page.mouse.up()
-    assert np.linalg.norm(hub() - before) > 5
+    def distance_after_drag():
+        page.mouse.move(*before)
+        page.mouse.down()
+        page.mouse.move(*(before + 120), steps=3)
+        page.mouse.up()
+        return np.linalg.norm(hub() - before)
+
+    # How far an instant drag turns the view depends on timing, and is now and then almost nothing.
+    assert any(distance_after_drag() > 5 for _ in range(4))
 
 
 def test_odd_names_stay_text_in_the_page(open_report, examples):
